@@ -48,6 +48,7 @@ foreach(source IN LISTS test_sources)
 endforeach()
 
 file(GLOB area_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER area_lists EXCLUDE REGEX "/bench/CMakeLists\\.txt$")
 foreach(area_list IN LISTS area_lists)
   cmake_path(GET area_list PARENT_PATH area)
   add_subdirectory(${area})
