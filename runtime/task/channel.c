@@ -1,0 +1,184 @@
+/* A ring of messages and two queues of waiters, under one lock. Receivers wait only while the ring
+ * is empty and senders only while it is full. Whoever ends a wait copies the waiter's message. */
+#include "runtime/task/context.h"
+#include "runtime/task/waiter.h"
+
+#include <rouse/channel.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_SLOTS 16
+#define KEPT_BYTES ((size_t)1 << 20) /* an unbounded ring larger than this goes once it is empty \
+                                      */
+
+struct rouse_channel {
+    lock guard;
+    bool closed;
+    bool unbounded;
+    size_t message_size;
+    size_t slots;
+    size_t head;
+    size_t count;
+    char *ring;
+    list_link receivers;
+    list_link senders;
+};
+
+static inline void copy_message(const rouse_channel *channel, void *to, const void *from) {
+    if (channel->message_size == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else if (channel->message_size == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else if (channel->message_size)
+        memcpy(to, from, channel->message_size);
+}
+
+static inline void ring_push(rouse_channel *channel, const void *message) {
+    size_t index = channel->head + channel->count++;
+    if (index >= channel->slots)
+        index -= channel->slots;
+    copy_message(channel, channel->ring + index * channel->message_size, message);
+}
+
+static inline void ring_pop(rouse_channel *channel, void *message) {
+    copy_message(channel, message, channel->ring + channel->head * channel->message_size);
+    /* Starting over when empty keeps a large, lightly used ring in its first pages. */
+    if (--channel->count == 0 || ++channel->head == channel->slots)
+        channel->head = 0;
+}
+
+/* The ring is full or empty. Returns false, with nothing changed, if there is no memory. */
+static bool ring_resize(rouse_channel *channel, size_t slots) {
+    size_t size = channel->message_size;
+    char *ring = reallocarray(channel->ring, slots ? slots : 1, size ? size : 1);
+    if (!ring)
+        return false;
+    memcpy(ring + channel->count * size, ring, channel->head * size);
+    channel->ring = ring;
+    channel->slots = slots;
+    return true;
+}
+
+int rouse_channel_create(rouse_channel **channel, size_t message_size, size_t capacity) {
+    if (!channel)
+        return error_fixed(-EINVAL, "rouse_channel_create needs somewhere to store the channel");
+    rouse_channel *created = *channel = calloc(1, sizeof *created);
+    if (!created)
+        return error_fixed(-ENOMEM, "no memory for a channel");
+    created->message_size = message_size;
+    created->unbounded = capacity == ROUSE_UNBOUNDED;
+    list_init(&created->receivers);
+    list_init(&created->senders);
+    if (ring_resize(created, created->unbounded ? FIRST_SLOTS : capacity))
+        return 0;
+    free(created);
+    *channel = NULL;
+    return error_set(-ENOMEM, "no memory for a channel of %zu-byte messages; lower its capacity",
+                     message_size);
+}
+
+static int fail_closed(void) {
+    return error_fixed(-EPIPE, "the channel is closed");
+}
+
+static int fail_null(void) {
+    return error_fixed(-EINVAL, "the channel or the message is NULL");
+}
+
+/* Releases the lock. */
+static inline int wait_in(rouse_channel *channel, list_link *queue, trace_wait kind, void *message,
+                          rouse_deadline deadline) {
+    waiter self;
+    waiter_init(&self, kind, (uintptr_t)channel, message);
+    list_append(queue, &self.link);
+    int status = waiter_wait(&self, &channel->guard, deadline);
+    return unlikely(status == -EPIPE) ? fail_closed() : status;
+}
+
+static int send_message(rouse_channel *channel, const void *message, rouse_deadline deadline) {
+    if (unlikely(!channel || (!message && channel->message_size)))
+        return fail_null();
+    lock_acquire(&channel->guard);
+    waiter *receiver = waiter_claim(&channel->receivers);
+    if (receiver) {
+        copy_message(channel, receiver->data, message);
+        lock_release(&channel->guard);
+        latch_set(&receiver->latch);
+        return 0;
+    }
+    int status = 0;
+    if (unlikely(channel->closed))
+        status = fail_closed();
+    else if (channel->count == channel->slots && !channel->unbounded)
+        return wait_in(channel, &channel->senders, WAIT_SEND, (void *)message, deadline);
+    else if (channel->count < channel->slots || ring_resize(channel, channel->slots * 2))
+        ring_push(channel, message);
+    else
+        status = error_fixed(-ENOMEM, "no memory for another message; give the channel a capacity");
+    lock_release(&channel->guard);
+    return status;
+}
+
+static int receive_message(rouse_channel *channel, void *message, rouse_deadline deadline) {
+    if (unlikely(!channel || (!message && channel->message_size)))
+        return fail_null();
+    lock_acquire(&channel->guard);
+    waiter *sender = waiter_claim(&channel->senders);
+    if (channel->count) {
+        ring_pop(channel, message);
+        if (sender)
+            ring_push(channel, sender->data);
+        else if (unlikely(channel->unbounded && !channel->count &&
+                          channel->slots * channel->message_size > KEPT_BYTES))
+            ring_resize(channel, FIRST_SLOTS);
+    } else if (sender) {
+        copy_message(channel, message, sender->data);
+    } else if (likely(!channel->closed)) {
+        return wait_in(channel, &channel->receivers, WAIT_RECV, message, deadline);
+    } else {
+        lock_release(&channel->guard);
+        return fail_closed();
+    }
+    lock_release(&channel->guard);
+    if (sender)
+        latch_set(&sender->latch);
+    return 0;
+}
+
+int rouse_channel_send(rouse_channel *channel, const void *message, rouse_deadline deadline) {
+    int status = task_checkpoint();
+    return status != 0 ? status : send_message(channel, message, deadline_from_user(deadline));
+}
+
+int rouse_channel_recv(rouse_channel *channel, void *message, rouse_deadline deadline) {
+    int status = task_checkpoint();
+    return status != 0 ? status : receive_message(channel, message, deadline_from_user(deadline));
+}
+
+int rouse_channel_try_send(rouse_channel *channel, const void *message) {
+    return send_message(channel, message, DEADLINE_TRY);
+}
+
+int rouse_channel_try_recv(rouse_channel *channel, void *message) {
+    return receive_message(channel, message, DEADLINE_TRY);
+}
+
+void rouse_channel_close(rouse_channel *channel) {
+    if (!channel)
+        return;
+    wake_list woken = {0};
+    lock_acquire(&channel->guard);
+    channel->closed = true;
+    wake_list_claim_all(&woken, &channel->senders, -EPIPE);
+    wake_list_claim_all(&woken, &channel->receivers, -EPIPE);
+    lock_release(&channel->guard);
+    wake_list_wake(&woken);
+}
+
+void rouse_channel_destroy(rouse_channel *channel) {
+    if (!channel)
+        return;
+    free(channel->ring);
+    free(channel);
+}
