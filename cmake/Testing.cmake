@@ -37,5 +37,6 @@ suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES
     TIMEOUT ${arg_TIMEOUT} LABELS "${arg_LABELS}" RUN_SERIAL ${arg_SERIAL}
-    ENVIRONMENT "${environment}")
+    ENVIRONMENT "${environment}"
+    ENVIRONMENT_MODIFICATION PATH=path_list_append:${PROJECT_SOURCE_DIR}/build/tools/usr/bin)
 endfunction()

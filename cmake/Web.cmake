@@ -23,9 +23,15 @@ rouse_glob(server_sources web/server/*.c)
 rouse_add_part(rouse_server ${server_sources} ${PROJECT_BINARY_DIR}/ui_files.c)
 target_link_libraries(rouse_server PUBLIC rouse_reader PkgConfig::rouse_server_needs)
 
+# Plain flags, since a project that finds the static library does not have the PkgConfig targets.
+set(web_link_flags ${rouse_server_needs_LDFLAGS} ${rouse_reader_needs_LDFLAGS} -lm)
 rouse_add_library(rouse-web web HEADERS web/include
-  PARTS rouse_server rouse_reader rouse_catalogue
-  LINK PkgConfig::rouse_server_needs PkgConfig::rouse_reader_needs Threads::Threads m)
+  PARTS rouse_server rouse_reader rouse_catalogue LINK ${web_link_flags} Threads::Threads)
+# librouse-web calls nothing in librouse, but every program that uses it needs both.
+target_link_libraries(rouse-web INTERFACE rouse)
+if(ROUSE_STATIC)
+  target_link_libraries(rouse-web-static INTERFACE rouse-static)
+endif()
 
 # Only the command reads LTTng traces, so that services need not load libbabeltrace2.
 rouse_add_part(rouse_lttng_reader ${lttng_reader_sources})

@@ -72,3 +72,49 @@ need_node_modules() {
         npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
     fi
 }
+
+# unpack_packages FOLDER ARCHITECTURE PACKAGE...: extracts packages without installing them. It
+# keeps package lists of its own, so it needs no root and leaves the system's architectures alone.
+unpack_packages() {
+    local folder=$PWD/$1 architecture=$2 state deb
+    shift 2
+    has_apt || die "this needs Debian's $architecture packages of: $*"
+    echo "dev: unpacking $* for $architecture into $folder" >&2
+    state=$(mktemp -d)
+    mkdir -p "$state/partial" "$folder"
+    local apt=(apt-get -qq -o "Dir::State::Lists=$state" -o "Dir::Cache=$state"
+        -o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)"
+        -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
+    "${apt[@]}" update || true # as in update_package_lists
+    if ! (cd "$state" && "${apt[@]}" download "$@"); then
+        rm -rf "$state"
+        die "apt's sources do not offer these for $architecture: $*"
+    fi
+    for deb in "$state"/*.deb; do
+        dpkg-deb --extract "$deb" "$folder"
+    done
+    rm -rf "$state"
+}
+
+# Installing the package would also start a server on every interface of this machine.
+need_prometheus() {
+    local packages=(prometheus)
+    if [[ -x build/tools/usr/bin/promtool ]] ||
+        { command -v prometheus && command -v promtool; } >/dev/null; then
+        return 0
+    elif ! has_apt; then
+        echo "dev: the metrics test needs prometheus and promtool on PATH" >&2
+        return 0
+    fi
+    # Later releases split the package.
+    if apt-cache show promtool 2>/dev/null | grep '^Package:' >/dev/null; then
+        packages+=(promtool)
+    fi
+    unpack_packages build/tools "$(dpkg --print-architecture)" "${packages[@]}"
+}
+
+need_aarch64() {
+    need_packages aarch64
+    [[ -f build/aarch64-root/usr/include/cmocka.h ]] ||
+        unpack_packages build/aarch64-root arm64 libcmocka0 libcmocka-dev
+}

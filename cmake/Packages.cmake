@@ -1,0 +1,45 @@
+# Debian packages, one for each install component, so that a service depends only on what it uses.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The rouse authors")
+set(CPACK_PACKAGE_VENDOR "The rouse authors")
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_ENABLE_COMPONENT_DEPENDS ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME librouse${PROJECT_VERSION_MAJOR})
+set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The scheduler and its flight recorder.")
+
+set(CPACK_DEBIAN_DEV_PACKAGE_NAME librouse-dev)
+set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_DEV_DESCRIPTION "Headers, static libraries, and files for pkg-config and CMake.")
+set(CPACK_COMPONENT_DEV_DEPENDS runtime)
+
+if(ROUSE_LTTNG)
+  set(CPACK_DEBIAN_LTTNG_PACKAGE_NAME librouse-lttng)
+  set(CPACK_DEBIAN_LTTNG_DESCRIPTION "The LTTng tracepoints, which librouse loads if installed.")
+  set(CPACK_COMPONENT_LTTNG_DEPENDS runtime)
+  set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS librouse-lttng)
+  set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS lttng-tools)
+endif()
+
+if(ROUSE_WEB)
+  set(CPACK_DEBIAN_WEB_PACKAGE_NAME librouse-web${PROJECT_VERSION_MAJOR})
+  set(CPACK_DEBIAN_WEB_DESCRIPTION "The embedded dashboard.")
+  set(CPACK_COMPONENT_WEB_DEPENDS runtime)
+  list(APPEND CPACK_COMPONENT_DEV_DEPENDS web)
+  # What librouse-web.a links with.
+  set(CPACK_DEBIAN_DEV_PACKAGE_RECOMMENDS "libmicrohttpd-dev, libcjson-dev, libdw-dev")
+
+  set(CPACK_DEBIAN_COMMAND_PACKAGE_NAME rouse)
+  set(CPACK_DEBIAN_COMMAND_PACKAGE_SECTION devel)
+  set(CPACK_DEBIAN_COMMAND_DESCRIPTION "The command that attaches to a service and diagnoses it.")
+endif()
+
+include(CPack)
