@@ -8,7 +8,7 @@
 
 #define SAVED_MAGIC "ROUSECAP" /* the first 8 bytes */
 #define SAVED_VERSION 1
-#define SAVED_MAX_BYTES (UINT64_C(4) << 30)
+#define SAVED_MAX_BYTES (UINT64_C(8) << 30)
 
 /* Writes to any stream, such as one from open_memstream. Returns 0 or a negative errno. */
 int saved_write(const capture *cap, FILE *to);

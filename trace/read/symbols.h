@@ -21,4 +21,8 @@ void symbols_free(symbols *cache); /* ignores NULL */
  * namespace or replaced on disk. `cache` may be NULL, which does nothing. */
 void symbols_resolve(symbols *cache, capture *cap);
 
+/* libdw's view of the capture's modules, for unwinding. It lasts until the next call with other
+ * modules. NULL if there is no memory. */
+struct Dwfl *symbols_session(symbols *cache, const capture *cap);
+
 #endif
