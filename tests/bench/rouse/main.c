@@ -1,0 +1,41 @@
+#include "tests/bench/rouse/cases.h"
+
+rouse_pool *start_pool(void) {
+    rouse_pool_config config = ROUSE_POOL_CONFIG_INIT;
+    config.name = "bench";
+    config.threads = bench_threads();
+    config.enable_io = bench_option("io", 0);
+    config.enable_time = bench_option("time", 0);
+    config.use_current_thread = bench_option("current", 0);
+    config.disable_spinning = !bench_option("spin", 1);
+    rouse_pool *pool;
+    must(rouse_pool_create(&pool, &config));
+    return pool;
+}
+
+void run_in_pool(rouse_fn loop) {
+    rouse_pool *pool = start_pool();
+    must(bench_option("outside", 0) ? loop(pool) : rouse_install(pool, loop, pool));
+    must(rouse_pool_destroy(pool));
+}
+
+int count_job(void *unused) {
+    (void)unused;
+    bench_count();
+    return 0;
+}
+
+int count_share(void *unused, unsigned index, unsigned threads) {
+    (void)index, (void)threads;
+    return count_job(unused);
+}
+
+int main(int argc, char **argv) {
+    static const bench_case *const lists[] = {job_cases, broadcast_cases, loop_cases};
+    static bench_case cases[128];
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        for (const bench_case *each = lists[i]; each->name; each++)
+            cases[count++] = *each;
+    return bench_main(argc, argv, cases);
+}

@@ -1,0 +1,5 @@
+// Every row, in the order in which they run.
+import { loopRows } from './loops.mjs';
+import { poolRows } from './pool.mjs';
+
+export const table = [...poolRows, ...loopRows];
