@@ -91,6 +91,9 @@ typedef struct diagnose_options {
 typedef struct diagnosis {
     CAP_TABLE(finding) findings; /* the gravest first */
     uint64_t left_out;           /* lesser findings past DIAGNOSE_MAX_FINDINGS */
+    /* Sentences that are no findings, but belong beside "healthy": workers that have long been
+     * inside one job, and what the recorder could not see. */
+    CAP_TABLE(char *) remarks;
     int64_t threshold_ns;
 } diagnosis;
 

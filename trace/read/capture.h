@@ -8,6 +8,7 @@
 #define ROUSE_TRACE_READ_CAPTURE_H
 
 #include "trace/events.h"
+#include "trace/window.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,8 +16,9 @@
 #define CAP_NAME_SIZE 64
 #define CAP_MAX_WORKERS 1024
 #define CAP_DEFAULT_SLOW_NS 10000000
-#define CAP_BUCKETS 24 /* bucket i: up to 2^i µs, and above the one before; the last has no bound \
-                        */
+#define CAP_BUCKETS                                                                \
+    24 /* bucket i: up to 2^i µs, and above the one before; the last has no bound \
+        */
 
 /* Why a read failed, in words that name the remedy. */
 typedef struct read_error {
@@ -64,12 +66,12 @@ typedef struct cap_process {
     int64_t slow_ns;     /* the process's own threshold */
     /* What the recorder had no room for. */
     uint64_t lost_threads, lost_tasks, lost_names;
-    uint32_t pid;       /* as the reader sees it */
-    uint32_t inner_pid; /* as the process sees it */
-    uint32_t parts;     /* cap_parts */
-    uint8_t origin;     /* cap_origin */
-    uint8_t status;     /* cap_status */
-    uint16_t unused;
+    uint32_t pid;            /* as the reader sees it */
+    uint32_t inner_pid;      /* as the process sees it */
+    uint32_t parts;          /* cap_parts */
+    uint8_t origin;          /* cap_origin */
+    uint8_t status;          /* cap_status */
+    uint16_t unseen_threads; /* of the lost ones, those still running */
     char name[CAP_NAME_SIZE];
     char host[CAP_NAME_SIZE];
 } cap_process;
@@ -102,6 +104,14 @@ typedef struct cap_frame {
     uint8_t job, source, wait, unused;
 } cap_frame;
 
+/* How the kernel says that a thread spent [from, to]. Off the CPU it was either waiting for one or
+ * asleep, and being stopped counts as asleep. `to` is 0 where nothing was measured. */
+typedef struct cap_usage {
+    int64_t from, to;
+    int64_t cpu_ns;
+    int64_t runqueue_least_ns, runqueue_most_ns;
+} cap_usage;
+
 /* A worker or a calling thread. The thread that drives a current-thread pool appears as both. */
 typedef struct cap_thread {
     uint64_t serial; /* unique in the process, and the same in each capture of it */
@@ -109,6 +119,7 @@ typedef struct cap_thread {
     uint64_t events_written;           /* ever, so where a later capture may go on */
     int64_t phase_since;
     int64_t active_at; /* its latest clock reading */
+    cap_usage usage;   /* if it was sampled: from its own latest reading to the later sample */
 
     uint64_t finished, steals, parks, failures; /* counters */
     uint64_t queued;                            /* spawned jobs in its deque */
@@ -172,6 +183,7 @@ typedef struct cap_task {
 /* A rouse mutex that is held, by a task or else by a thread. */
 typedef struct cap_mutex {
     uint64_t address, task;
+    int64_t since;
     uint32_t tid, unused;
 } cap_mutex;
 
@@ -183,7 +195,10 @@ typedef struct cap_broadcast {
     uint16_t share_count;
     uint16_t threads;
     uint32_t pool;
-    uint32_t caller_tid : 31, detached : 1;
+    uint32_t caller_tid;
+    uint32_t repeats; /* earlier slow ones like it, of which only the count was kept */
+    uint8_t detached;
+    uint8_t unused[3];
 } cap_broadcast;
 
 /* One worker's part in one broadcast. */
@@ -197,35 +212,18 @@ typedef struct cap_share {
     uint32_t unused;
 } cap_share;
 
-/* How the kernel says that a thread spent [from, to]. The rest of that time it was asleep, or the
- * process was stopped. `to` is 0 where nothing was measured. */
-typedef struct cap_usage {
-    int64_t from, to;
-    int64_t cpu_ns;
-    int64_t runqueue_ns; /* -1 if unknown */
-} cap_usage;
-
-typedef enum {
-    DELAY_SHARE,   /* a share started late; `object` is its broadcast */
-    DELAY_STALL,   /* a job held a worker that had tasks, timers or descriptors to serve */
-    DELAY_BURIED,  /* a wait was over, under a job; `waiter` is the function that waited */
-    DELAY_STARVED, /* queued work waited while no worker finished anything */
-    DELAY_KINDS
-} cap_delay_kind;
-
 /* The evidence for something that was slow and is over. It draws no conclusion. */
 typedef struct cap_delay {
     int64_t from, to;
-    uint64_t object, waiter;
-    cap_frame holder; /* of the jobs that ran in [from, to], the function that ran longest */
-    int64_t held_ns;  /* how much of [from, to] that one job took */
-    int64_t local_ns; /* how much went to jobs begun from the worker's deque */
-    uint64_t local_jobs;
+    uint64_t object;
+    uint64_t waiter;  /* the function whose wait was buried */
+    uint64_t repeats; /* earlier ones like it, of which only the count was kept */
+    window_summary window;
     cap_usage usage;
     uint32_t pool, tid;
     uint32_t tasks, timers, descriptors; /* what the worker had to serve */
     uint16_t worker;
-    uint8_t kind; /* cap_delay_kind */
+    uint8_t kind; /* delay_kind */
     uint8_t wait; /* trace_wait, of a buried wait */
 } cap_delay;
 
@@ -289,8 +287,8 @@ typedef struct capture {
 #undef CAP_MEMBER
 } capture;
 
-#define CAP_EACH(item, table)                            \
-    for (__typeof__((table).items) item = (table).items; \
+#define CAP_EACH(item, table)                              \
+    for (__typeof__(&*(table).items) item = (table).items; \
          item && item < (table).items + (table).count; (item)++)
 
 /* Building. */

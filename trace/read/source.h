@@ -31,6 +31,8 @@ typedef struct source_request {
     const capture *after;
     /* Unless 0, only events from this time on, or up to this time, are read. */
     int64_t events_from, events_to;
+    /* Unless 0, the most events to read: the latest of each thread, with a gap before them. */
+    size_t max_events;
     int64_t slow_ns; /* from what age a thread looks stuck; 0 for the process's own threshold */
 } source_request;
 

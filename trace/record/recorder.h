@@ -9,6 +9,9 @@
 
 #include <stdbool.h>
 
+#define RECORD_LEAST_SLOW_NS 100000
+#define RECORD_MOST_SLOW_NS INT64_C(3600000000000)
+
 typedef struct recorder_limits {
     uint64_t tiny;    /* ticks; shorter jobs fold */
     uint64_t notable; /* ticks; longer jobs, delays and broadcasts take the slow paths below */

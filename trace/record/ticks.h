@@ -23,9 +23,7 @@ static inline int64_t monotonic_ns(void) {
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-static inline uint64_t ticks_now(void) {
-    if (__builtin_expect(!ticks.counter, 0))
-        return (uint64_t)monotonic_ns();
+static inline uint64_t ticks_counter(void) {
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
 #else
@@ -33,6 +31,32 @@ static inline uint64_t ticks_now(void) {
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
     return count;
 #endif
+}
+
+static inline uint64_t ticks_now(void) {
+    return __builtin_expect(ticks.counter, 1) ? ticks_counter() : (uint64_t)monotonic_ns();
+}
+
+/* One instant on both clocks. */
+typedef struct ticks_pair {
+    uint64_t ticks;
+    int64_t ns;
+} ticks_pair;
+
+/* Reads the CPU's counter and the monotonic clock, keeping the least interrupted of a few tries. */
+static inline ticks_pair ticks_read_pair(void) {
+    ticks_pair best = {0};
+    int64_t narrowest = INT64_MAX;
+    for (int i = 0; i < 4; i++) {
+        int64_t before = monotonic_ns();
+        uint64_t count = ticks_counter();
+        int64_t width = monotonic_ns() - before;
+        if (width < narrowest) {
+            narrowest = width;
+            best = (ticks_pair){count, before + width / 2};
+        }
+    }
+    return best;
 }
 
 #endif
