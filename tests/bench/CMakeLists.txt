@@ -4,6 +4,7 @@
 enable_language(CXX)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(bench_tbb REQUIRED IMPORTED_TARGET tbb)
+pkg_check_modules(bench_libuv REQUIRED IMPORTED_TARGET libuv)
 find_program(BENCH_CARGO cargo REQUIRED)
 find_program(BENCH_GCC gcc REQUIRED)
 find_program(BENCH_CLANG clang REQUIRED)
@@ -33,6 +34,7 @@ bench_add_program(probe probe.c)
 bench_add_program(tbb peers/tbb.cpp LINK PkgConfig::bench_tbb)
 target_compile_features(bench-tbb PRIVATE cxx_std_17)
 bench_add_program(pthreadpool peers/pthreadpool.c LINK pthreadpool)
+bench_add_program(libuv peers/libuv.c LINK PkgConfig::bench_libuv)
 
 add_library(bench-allocations MODULE allocations.c)
 set_target_properties(bench-allocations PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${out})
@@ -63,7 +65,7 @@ replace-with = "debian"
 [source.debian]
 directory = "@BENCH_CRATES@"
 ]])
-set(rust_programs bench-rayon)
+set(rust_programs bench-rayon bench-tokio)
 list(TRANSFORM rust_programs PREPEND target/release/ OUTPUT_VARIABLE rust_outputs)
 add_custom_command(OUTPUT ${rust_programs}
   COMMAND ${CMAKE_COMMAND} -E rm -f Cargo.lock

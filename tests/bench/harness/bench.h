@@ -54,6 +54,7 @@ void bench_pause(void);
 void bench_resume(void);
 uint64_t bench_operations(void); /* so far, with the warm-up */
 int64_t bench_now(void);
+size_t bench_resident(void); /* bytes */
 void bench_sleep(int64_t nanoseconds);
 
 /* work.c */

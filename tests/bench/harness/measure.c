@@ -1,9 +1,11 @@
 /* The clocks: warming up, sizing batches, and the figures per operation. */
 #include "tests/bench/harness/bench.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #define MILLISECOND INT64_C(1000000)
 
@@ -38,6 +40,14 @@ int64_t bench_now(void) {
 void bench_sleep(int64_t nanoseconds) {
     struct timespec time = {nanoseconds / (1000 * MILLISECOND), nanoseconds % (1000 * MILLISECOND)};
     nanosleep(&time, NULL);
+}
+
+size_t bench_resident(void) {
+    size_t pages = 0;
+    FILE *file = fopen("/proc/self/statm", "re");
+    bench_require(file && fscanf(file, "%*u %zu", &pages) == 1, "cannot read /proc/self/statm");
+    fclose(file);
+    return pages * (size_t)getpagesize();
 }
 
 static usage usage_since(usage start) {

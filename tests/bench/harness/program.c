@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static char **options;
@@ -74,6 +75,13 @@ static void start_hog(void) {
         bench_count();
 }
 
+static void allow_all_descriptors(void) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int bench_main(int argc, char **argv, const bench_case *cases) {
     const bench_case *chosen = cases;
     while (chosen->name && (argc < 2 || strcmp(chosen->name, argv[1]) != 0))
@@ -86,6 +94,7 @@ int bench_main(int argc, char **argv, const bench_case *cases) {
         return 2;
     }
     options = argv + 2;
+    allow_all_descriptors();
     keep_to_cpus(bench_option("cpus", CPU_SETSIZE));
     for (uint64_t hogs = bench_option("hogs", 0); hogs > 0; hogs--)
         start_hog();

@@ -1,5 +1,7 @@
 #include "tests/bench/rouse/cases.h"
 
+#include <stdlib.h>
+
 rouse_pool *start_pool(void) {
     rouse_pool_config config = ROUSE_POOL_CONFIG_INIT;
     config.name = "bench";
@@ -19,6 +21,34 @@ void run_in_pool(rouse_fn loop) {
     must(rouse_pool_destroy(pool));
 }
 
+void run_as_task(rouse_fn loop) {
+    rouse_pool *pool = start_pool();
+    must(rouse_block_on(pool, loop, pool));
+    must(rouse_pool_destroy(pool));
+}
+
+rouse_task *start_task(rouse_fn fn, void *arg) {
+    rouse_task *task;
+    must(rouse_task_spawn(NULL, &task, fn, arg));
+    return task;
+}
+
+void finish_task(rouse_task *task) {
+    int status;
+    must(rouse_task_join(task, ROUSE_FOREVER, &status));
+    must(status);
+}
+
+void run_tasks(size_t count, rouse_fn fn, void *arg) {
+    rouse_task **tasks = malloc(count * sizeof *tasks);
+    bench_require(tasks != NULL, "out of memory");
+    for (size_t i = 0; i < count; i++)
+        tasks[i] = start_task(fn, arg);
+    for (size_t i = 0; i < count; i++)
+        finish_task(tasks[i]);
+    free(tasks);
+}
+
 int count_job(void *unused) {
     (void)unused;
     bench_count();
@@ -31,7 +61,9 @@ int count_share(void *unused, unsigned index, unsigned threads) {
 }
 
 int main(int argc, char **argv) {
-    static const bench_case *const lists[] = {job_cases, broadcast_cases, loop_cases};
+    static const bench_case *const lists[] = {job_cases,  broadcast_cases, loop_cases,
+                                              task_cases, channel_cases,   time_cases,
+                                              io_cases,   recorder_cases};
     static bench_case cases[128];
     size_t count = 0;
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)

@@ -1,5 +1,6 @@
 // Every row, in the order in which they run.
+import { driverRows } from './drivers.mjs';
 import { loopRows } from './loops.mjs';
 import { poolRows } from './pool.mjs';
 
-export const table = [...poolRows, ...loopRows];
+export const table = [...poolRows, ...loopRows, ...driverRows];

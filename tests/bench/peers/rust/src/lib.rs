@@ -12,6 +12,7 @@ struct Case(*const c_char, Option<extern "C" fn()>);
 extern "C" {
     fn bench_main(argc: c_int, argv: *mut *mut c_char, cases: *const Case) -> c_int;
     fn bench_option(name: *const c_char, fallback: u64) -> u64;
+    fn bench_report(name: *const c_char, value: f64);
 }
 
 macro_rules! expose {
@@ -32,9 +33,7 @@ expose! {
     next_batch = bench_next_batch(weight: u64) -> u64;
     next_after_idle = bench_next_after_idle() -> bool;
     idle = bench_idle();
-    pause = bench_pause();
-    resume = bench_resume();
-    operations = bench_operations() -> u64;
+    resident = bench_resident() -> usize;
     count = bench_count();
     await_counts = bench_await_counts(each: u64);
     numbers_address = bench_numbers() -> *mut u32;
@@ -54,6 +53,10 @@ fn c_string(text: &str) -> *mut c_char {
 
 pub fn option(name: &str, fallback: u64) -> u64 {
     unsafe { bench_option(c_string(name), fallback) }
+}
+
+pub fn report(name: &str, value: f64) {
+    unsafe { bench_report(c_string(name), value) }
 }
 
 pub fn flag(name: &str) -> bool {
