@@ -1,0 +1,11 @@
+if(ROUSE_WEB AND ROUSE_LTTNG AND ROUSE_STATIC)
+  set(scripts headers libraries prefix fetch_content options)
+  find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
+  if(DPKG_SHLIBDEPS)
+    list(APPEND scripts packages)
+  endif()
+  foreach(script IN LISTS scripts)
+    rouse_add_test(install/${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh
+      TIMEOUT 400 LABELS install PLAIN_ONLY)
+  endforeach()
+endif()
