@@ -58,11 +58,12 @@ check_dashboard() {
     wait_until names_the_culprit "${fetch[@]}" "${app_url/\?/api/v1/findings?}"
 }
 
-# The same, through an installed command.
+doctor() {
+    "${as_user[@]}" "$1" doctor "$app_pid" --json || [[ $? -eq 1 ]]
+}
+
+# check_doctor COMMAND
 check_doctor() {
-    doctor() {
-        "${as_user[@]}" "$1" doctor "$app_pid" --json || [[ $? -eq 1 ]]
-    }
     wait_until names_the_culprit doctor "$1"
 }
 

@@ -43,10 +43,11 @@ wait_until() {
     done
 }
 
+lttng_answers() {
+    "${as_user[@]}" lttng -n list &>/dev/null
+}
+
 start_lttng() {
     "${as_user[@]}" lttng-sessiond --no-kernel --quiet &
-    lttng_answers() {
-        "${as_user[@]}" lttng -n list &>/dev/null
-    }
     wait_until lttng_answers
 }
