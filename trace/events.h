@@ -58,9 +58,11 @@ typedef struct trace_event {
 #define TRACE_ENUM_ended(V) \
     V(ENDED_UNPARK, unpark) V(ENDED_TIMEOUT, timeout) V(ENDED_IO, io) V(ENDED_SIGNAL, signal) \
     V(ENDED_SPURIOUS, spurious)
+#define TRACE_ENUM_bound(V) V(BOUND_UNKNOWN, unknown) V(BOUND_EXACT, exact) V(BOUND_AT_MOST, at_most)
 
 #define TRACE_ENUMS(N) \
-    N(phase) N(source) N(outcome) N(job) N(wait) N(reason) N(sight) N(bottom) N(parker) N(ended)
+    N(phase) N(source) N(outcome) N(job) N(wait) N(reason) N(sight) N(bottom) N(parker) N(ended) \
+    N(bound)
 
 /* E(name, level, fields, text). A field is F(slot, type, name), whose type is one of
  *   num, signed   a number
@@ -158,7 +160,11 @@ typedef struct trace_event {
     E(span_end, COARSE, F(c, name, name) F(a, num, task), \
       "It ends") \
     E(mark, COARSE, F(c, name, name) F(a, num, task) F(b, signed, value), \
-      "An instant of the user's own")
+      "An instant of the user's own") \
+    E(cpu_usage, ALERT, \
+      F(a, num, span_ns) F(b, num, cpu_ns) F(c, num, runqueue_us) N(e, bound, runqueue_is) \
+      F(d, num, slept), \
+      "How this thread spent the time just past, after something slow")
 
 #define TRACE_VALUE(constant, label) constant,
 #define TRACE_DECLARE(name) typedef enum { TRACE_ENUM_##name(TRACE_VALUE) } trace_##name;

@@ -15,6 +15,10 @@
 
 #define CAP_NAME_SIZE 64
 #define CAP_MAX_WORKERS 1024
+#define CAP_MAX_THREADS 262144
+#define CAP_MAX_FRAMES 63               /* of one thread */
+#define CAP_MAX_TIME (INT64_C(1) << 60) /* 36 years; a few times add up without overflow */
+#define CAP_MAX_WALL (INT64_C(1) << 62)
 #define CAP_DEFAULT_SLOW_NS 10000000
 #define CAP_BUCKETS                                                                \
     24 /* bucket i: up to 2^i µs, and above the one before; the last has no bound \
@@ -64,6 +68,7 @@ typedef struct cap_process {
     int64_t now;         /* when the capture was taken, or else the last sign of life */
     int64_t wall_offset; /* added to a time, it gives nanoseconds since the Unix epoch */
     int64_t slow_ns;     /* the process's own threshold */
+    int64_t settled_at;  /* no wake that began before this is still in flight; 0 if unknown */
     /* What the recorder had no room for. */
     uint64_t lost_threads, lost_tasks, lost_names;
     uint32_t pid;            /* as the reader sees it */
@@ -119,6 +124,7 @@ typedef struct cap_thread {
     uint64_t events_written;           /* ever, so where a later capture may go on */
     int64_t phase_since;
     int64_t active_at; /* its latest clock reading */
+    int64_t held_since; /* since when its innermost job has kept it from looking for work */
     cap_usage usage;   /* if it was sampled: from its own latest reading to the later sample */
 
     uint64_t finished, steals, parks, failures; /* counters */
@@ -209,7 +215,10 @@ typedef struct cap_share {
     uint16_t worker;
     uint8_t was_blocked; /* the notify found it so */
     uint8_t withdrawn;   /* at `ended`, without having started */
-    uint32_t unused;
+    /* Only a full trace shows these. */
+    uint8_t unparked;      /* the notify's unpark followed, and `notified` is when */
+    uint8_t slept_through; /* after the notify, a last look missed the share and the worker parked */
+    uint16_t unused;
 } cap_share;
 
 /* The evidence for something that was slow and is over. It draws no conclusion. */
@@ -221,7 +230,7 @@ typedef struct cap_delay {
     window_summary window;
     cap_usage usage;
     uint32_t pool, tid;
-    uint32_t tasks, timers, descriptors; /* what the worker had to serve */
+    uint32_t tasks, timers, descriptors; /* ready tasks; timers, if one was due; descriptors */
     uint16_t worker;
     uint8_t kind; /* delay_kind */
     uint8_t wait; /* trace_wait, of a buried wait */
@@ -266,7 +275,7 @@ typedef struct cap_symbol {
     T(cap_mutex, mutexes)        /* by address */                                          \
     T(cap_broadcast, broadcasts) /* by id: the latest, the open and the slow */            \
     T(cap_share, shares)         /* sliced by broadcast */                                 \
-    T(cap_delay, delays)         /* any order */                                           \
+    T(cap_delay, delays)         /* by pool, worker, kind, then end */                                           \
     T(cap_sample, samples)       /* by tid, then time */                                   \
     T(cap_module, modules)       /* any order */                                           \
     T(cap_symbol, symbols)       /* by address */                                          \
@@ -332,6 +341,10 @@ const cap_task *capture_task(const capture *cap, uint64_t id);
 const cap_mutex *capture_mutex(const capture *cap, uint64_t address);
 const cap_broadcast *capture_broadcast(const capture *cap, uint64_t id);
 const cap_symbol *capture_symbol(const capture *cap, uint64_t address);
+
+/* The worker's first delay of this kind that ended after `time`, or NULL. */
+const cap_delay *capture_delay(const capture *cap, uint32_t pool, unsigned worker, delay_kind kind,
+                               int64_t time);
 
 /* The index in `events` of the thread's first event at or after `time`, or the end of its slice. */
 size_t capture_seek(const capture *cap, const cap_thread *thread, int64_t time);

@@ -37,7 +37,7 @@ typedef struct source_request {
 } source_request;
 
 /* The caller frees the capture, which has no symbols or stacks yet. With PART_SAMPLES the call
- * sleeps for about 25 ms if a thread looks stuck and no recent call has sampled it. */
+ * sleeps for about 25 ms if a thread looks stuck. */
 int source_capture(source *from, const source_request *request, capture **taken, read_error *error);
 
 /* The processes with a recorder that the caller may read, by pid. If `family` is not 0, only that

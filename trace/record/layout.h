@@ -44,11 +44,33 @@ typedef struct rec_reading {
     uint32_t runqueue_is_older; /* it was carried over from an earlier reading */
 } rec_reading;
 
+/* The difference of two readings. */
+typedef struct rec_usage {
+    uint64_t from, to; /* `to` is 0 if there is none */
+    int64_t cpu_ns, runqueue_ns;
+    uint32_t runqueue_is; /* trace_bound */
+    uint32_t slept;       /* it gave up the CPU at least once */
+} rec_usage;
+
+static inline rec_usage usage_between(const rec_reading *before, const rec_reading *after) {
+    if (!before->at || after->at <= before->at || before->cpu_ns < 0 || after->cpu_ns < 0)
+        return (rec_usage){0};
+    bool known = before->runqueue_ns >= 0 && after->runqueue_ns >= before->runqueue_ns;
+    return (rec_usage){.from = before->at,
+                       .to = after->at,
+                       .cpu_ns = after->cpu_ns > before->cpu_ns ? after->cpu_ns - before->cpu_ns : 0,
+                       .runqueue_ns = known ? after->runqueue_ns - before->runqueue_ns : 0,
+                       .runqueue_is = !known                      ? BOUND_UNKNOWN
+                                      : before->runqueue_is_older ? BOUND_AT_MOST
+                                                                  : BOUND_EXACT,
+                       .slept = after->voluntary_switches != before->voluntary_switches};
+}
+
 typedef struct rec_delay {
     uint64_t from, to; /* `to` is 0 for no delay */
     uint64_t object, waiter;
     window_summary window;
-    rec_reading before, after;
+    rec_usage usage;
     uint32_t pool, tid;
     uint32_t tasks, timers, descriptors;
     uint16_t worker;
@@ -154,6 +176,15 @@ typedef struct rec_header {
     uint32_t delays_written[NOTE_RINGS];
     uint32_t broadcasts_written[NOTE_RINGS];
 } rec_header;
+
+/* Since when the innermost job has kept its worker from looking for work. The worker may be
+ * another thread, and a stale value does no harm. */
+static inline __attribute__((no_sanitize("thread"))) uint64_t
+record_held_since(const rec_thread *worker, const rec_frame *job) {
+    uint64_t since = job->since > worker->phase_since ? job->since : worker->phase_since;
+    since = worker->fold.ended > since ? worker->fold.ended : since;
+    return worker->resumed_at > since ? worker->resumed_at : since;
+}
 
 static inline uint32_t record_stride(rec_table_id table, uint32_t ring_size) {
     const uint32_t strides[TABLES] = {

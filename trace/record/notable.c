@@ -76,19 +76,15 @@ static window_summary summarise(rec_thread *self, uint64_t from) {
 }
 
 static rec_delay gather(rec_thread *self, delay_kind kind, uint64_t from, uint64_t object) {
-    rec_delay delay = {.from = from,
+    return (rec_delay){.from = from,
                        .to = self->now,
                        .object = object,
                        .window = summarise(self, from),
+                       .usage = usage_since(self, from),
                        .pool = self->pool,
                        .tid = self->tid,
-                       .tasks = self->tasks,
-                       .timers = self->timers,
-                       .descriptors = self->descriptors,
                        .worker = self->worker,
                        .kind = (uint8_t)kind};
-    usage_since(self, from, &delay.before, &delay.after);
-    return delay;
 }
 
 static void keep_for_broadcast(rec_slot *slot, rec_delay *latest, const rec_delay *delay) {
@@ -123,7 +119,7 @@ held_since(const volatile rec_thread *worker, uint64_t now, rec_frame *job) {
         return now;
     depth -= worker->frames[depth - 1].wait && depth > 1;
     peek(job, (const void *)&worker->frames[depth - 1], sizeof *job);
-    return job->since > worker->phase_since ? job->since : worker->phase_since;
+    return record_held_since((const rec_thread *)worker, job);
 }
 
 /* When the work that now waits in the pool's queues began to, or `now`. */
@@ -168,22 +164,31 @@ static void note_if_starved(rec_thread *self, uint64_t from) {
     }
 }
 
+/* A ready descriptor cannot be seen without polling, so any at all count as kept waiting. */
+static void note_if_stalled(rec_thread *self, uint64_t from) {
+    uint64_t ready_since = self->now, held = record_elapsed(from, self->now);
+    uint32_t tasks = record_ready_tasks(&ready_since);
+    int64_t timer_late = self->timers ? monotonic_ns() - self->next_timer : 0;
+    int64_t late = ticks_to_ns(record_elapsed(ready_since, self->now));
+    late = timer_late > late ? timer_late : late;
+    if (held <= RECORD_GET(recorder.notable) ||
+        (!self->descriptors && late <= RECORD_GET(recorder.slow_ns) / 2))
+        return;
+    rec_delay delay = gather(self, DELAY_STALL, from, (uint64_t)late);
+    delay.tasks = tasks;
+    delay.timers = timer_late > 0 ? self->timers : 0;
+    delay.descriptors = self->descriptors;
+    note_delay(&delay);
+}
+
 static void note_slow_job(rec_thread *self, const rec_frame *frame) {
     rec_slot *slot = slot_of(self);
-    /* Up to its last wait for work, the job let the worker serve whatever came. */
-    uint64_t from = frame->since > self->phase_since ? frame->since : self->phase_since;
     if (frame->job == JOB_SHARE) {
         rec_delay delay = gather(self, DELAY_HANDLER, frame->since, frame->id);
         keep_for_broadcast(slot, &slot->handler, &delay);
     }
-    uint32_t own = frame->job == JOB_TASK && self->tasks;
-    if ((self->tasks > own || self->timers || self->descriptors) &&
-        record_elapsed(from, self->now) > RECORD_GET(recorder.notable)) {
-        rec_delay delay = gather(self, DELAY_STALL, from, 0);
-        delay.tasks -= own;
-        note_delay(&delay);
-    }
-    note_if_starved(self, from);
+    note_if_stalled(self, record_held_since(self, frame));
+    note_if_starved(self, record_held_since(self, frame));
 }
 
 static void note_if_buried(rec_thread *self, const rec_frame *wait) {

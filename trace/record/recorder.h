@@ -61,6 +61,10 @@ const char *record_name_text(uint32_t name); /* NULL for 0 */
  */
 __attribute__((cold)) void record_sample(rec_thread *self);
 
+/* The scheduler supplies this one. It counts the tasks that wait only for the calling worker to run
+ * them, up to a limit, and lowers *since to when the first of them became ready. */
+__attribute__((cold)) uint32_t record_ready_tasks(uint64_t *since);
+
 /* Each of these follows the event that it reports, with self->now as the time. */
 
 /* `frame`, just popped, lasted longer than `notable`: a job, or a wait that was over so long ago.

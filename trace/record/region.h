@@ -74,7 +74,7 @@ size_t name_copy(char to[RECORD_NAME_SIZE], const char *from);
 /* Brings the header's anchor, wall clock and modules up to date, at most ten times a second. */
 void recorder_refresh(uint64_t now);
 
-/* Takes a reading of the calling thread now, and picks the kept one nearest to `from`. */
-void usage_since(rec_thread *self, uint64_t from, rec_reading *before, rec_reading *after);
+/* The calling thread's usage up to now, from the kept reading that is nearest to `from`. */
+rec_usage usage_since(rec_thread *self, uint64_t from);
 
 #endif

@@ -91,6 +91,7 @@ typedef struct rec_thread {
     uint64_t phase_since;
     uint64_t finished; /* jobs, shares and task steps */
     rec_fold fold;
+    uint64_t resumed_at; /* when an unfolded job last ended, or rouse_yield_now last returned */
 
     /* Spawned jobs in the deque: pushed - popped - marks.jobs_stolen. Joins are not counted. */
     uint64_t jobs_pushed;

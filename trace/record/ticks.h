@@ -37,6 +37,11 @@ static inline uint64_t ticks_now(void) {
     return __builtin_expect(ticks.counter, 1) ? ticks_counter() : (uint64_t)monotonic_ns();
 }
 
+/* For a duration. */
+static inline int64_t ticks_to_ns(uint64_t elapsed) {
+    return (int64_t)((double)elapsed * 1e6 / (double)ticks.per_ms);
+}
+
 /* One instant on both clocks. */
 typedef struct ticks_pair {
     uint64_t ticks;

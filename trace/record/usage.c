@@ -79,15 +79,21 @@ static uint64_t distance(uint64_t a, uint64_t b) {
     return a > b ? a - b : b - a;
 }
 
-void usage_since(rec_thread *self, uint64_t from, rec_reading *before, rec_reading *after) {
+rec_usage usage_since(rec_thread *self, uint64_t from) {
     int saved = errno;
     rec_slot *slot = slot_of(self);
-    *before = slot->readings[0];
-    for (unsigned i = 1; i < RECORD_READINGS; i++)
-        if (slot->readings[i].at &&
-            distance(slot->readings[i].at, from) < distance(before->at, from))
-            *before = slot->readings[i];
-    *after = take_reading(slot, NULL);
-    keep(slot, *after);
+    const rec_reading *before = slot->readings;
+    for (const rec_reading *kept = before + 1; kept < slot->readings + RECORD_READINGS; kept++)
+        if (kept->at && distance(kept->at, from) < distance(before->at, from))
+            before = kept;
+    rec_reading after = take_reading(slot, NULL);
+    rec_usage usage = usage_between(before, &after);
+    keep(slot, after);
+    if (usage.to)
+        TRACE_STEP(self, cpu_usage, (uint64_t)ticks_to_ns(usage.to - usage.from),
+                   (uint64_t)usage.cpu_ns, (uint64_t)usage.runqueue_ns / 1000,
+                   usage.runqueue_ns / 1000 > UINT32_MAX ? BOUND_UNKNOWN : usage.runqueue_is,
+                   usage.slept);
     errno = saved;
+    return usage;
 }
