@@ -177,7 +177,7 @@ static inline window_summary window_finish(window_walk *walk, const trace_event 
 typedef enum {
     DELAY_SHARE,   /* a share started late; the object is its broadcast */
     DELAY_HANDLER, /* a share ran long; likewise */
-    DELAY_STALL, /* a job held a worker; the object is how late a task or timer got, in ns */
+    DELAY_STALL,   /* a job held a worker; the object is how late a task or timer got, in ns */
     DELAY_BURIED,  /* a wait was over, but under a job; the object is the wait's */
     DELAY_STARVED, /* queued work waited while no worker finished anything; it is their number */
     DELAY_KINDS

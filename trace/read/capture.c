@@ -134,8 +134,8 @@ const cap_pool *capture_pool(const capture *cap, uint64_t id) {
 
 const cap_thread *capture_worker(const capture *cap, uint64_t pool, unsigned worker) {
     CAP_EACH(thread, cap->threads)
-    if (thread->worker == worker && thread->pool == pool && pool)
-        return thread;
+        if (thread->worker == worker && thread->pool == pool && pool)
+            return thread;
     return NULL;
 }
 
@@ -147,8 +147,8 @@ static int presence(const cap_thread *thread) {
 const cap_thread *capture_thread(const capture *cap, uint64_t tid) {
     const cap_thread *best = NULL;
     CAP_EACH(thread, cap->threads)
-    if (thread->tid == tid && tid && (!best || presence(thread) > presence(best)))
-        best = thread;
+        if (thread->tid == tid && tid && (!best || presence(thread) > presence(best)))
+            best = thread;
     return best;
 }
 
@@ -205,9 +205,9 @@ const char *capture_function(const capture *cap, uint64_t address, char buffer[C
         return capture_text(cap, symbol->function);
     snprintf(buffer, CAP_LABEL_SIZE, "0x%" PRIx64, address);
     CAP_EACH(module, cap->modules)
-    if (address >= module->start && address < module->end)
-        snprintf(buffer, CAP_LABEL_SIZE, "%.200s+0x%" PRIx64,
-                 basename(capture_text(cap, module->path)), address - module->bias);
+        if (address >= module->start && address < module->end)
+            snprintf(buffer, CAP_LABEL_SIZE, "%.200s+0x%" PRIx64,
+                     basename(capture_text(cap, module->path)), address - module->bias);
     return buffer;
 }
 
@@ -235,18 +235,18 @@ void capture_each_function(const capture *cap, void (*visit)(void *arg, uint64_t
             visit(arg, latest = next); \
     } while (0)
     CAP_EACH(frame, cap->frames)
-    VISIT(frame->function);
+        VISIT(frame->function);
     CAP_EACH(task, cap->tasks)
-    VISIT(task->function);
+        VISIT(task->function);
     CAP_EACH(broadcast, cap->broadcasts)
-    VISIT(broadcast->function);
+        VISIT(broadcast->function);
     CAP_EACH(delay, cap->delays) {
         VISIT(delay->waiter);
         VISIT(delay->window.holder.function);
         VISIT(delay->window.busiest);
     }
     CAP_EACH(event, cap->events)
-    VISIT(function_in(event));
+        VISIT(function_in(event));
 }
 
 #define WORD_OF(value, ...)                           \

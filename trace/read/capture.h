@@ -123,9 +123,9 @@ typedef struct cap_thread {
     uint64_t first_event, event_count; /* its slice of `events`, in order of time */
     uint64_t events_written;           /* ever, so where a later capture may go on */
     int64_t phase_since;
-    int64_t active_at; /* its latest clock reading */
+    int64_t active_at;  /* its latest clock reading */
     int64_t held_since; /* since when its innermost job has kept it from looking for work */
-    cap_usage usage;   /* if it was sampled: from its own latest reading to the later sample */
+    cap_usage usage;    /* if it was sampled: from its own latest reading to the later sample */
 
     uint64_t finished, steals, parks, failures; /* counters */
     uint64_t queued;                            /* spawned jobs in its deque */
@@ -216,8 +216,9 @@ typedef struct cap_share {
     uint8_t was_blocked; /* the notify found it so */
     uint8_t withdrawn;   /* at `ended`, without having started */
     /* Only a full trace shows these. */
-    uint8_t unparked;      /* the notify's unpark followed, and `notified` is when */
-    uint8_t slept_through; /* after the notify, a last look missed the share and the worker parked */
+    uint8_t unparked; /* the notify's unpark followed, and `notified` is when */
+    uint8_t
+        slept_through; /* after the notify, a last look missed the share and the worker parked */
     uint16_t unused;
 } cap_share;
 
@@ -275,7 +276,7 @@ typedef struct cap_symbol {
     T(cap_mutex, mutexes)        /* by address */                                          \
     T(cap_broadcast, broadcasts) /* by id: the latest, the open and the slow */            \
     T(cap_share, shares)         /* sliced by broadcast */                                 \
-    T(cap_delay, delays)         /* by pool, worker, kind, then end */                                           \
+    T(cap_delay, delays)         /* by pool, worker, kind, then end */                     \
     T(cap_sample, samples)       /* by tid, then time */                                   \
     T(cap_module, modules)       /* any order */                                           \
     T(cap_symbol, symbols)       /* by address */                                          \

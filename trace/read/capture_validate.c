@@ -37,39 +37,39 @@ static bool is_usage(const cap_usage *usage) {
 
 static bool process_is_sound(const capture *cap) {
     const cap_process *process = &cap->process;
-    return TIMES(process->started_at, process->now, process->slow_ns, process->settled_at) && process->slow_ns > 0 &&
-           process->wall_offset >= -CAP_MAX_TIME && process->wall_offset <= CAP_MAX_WALL &&
-           process->origin < ORIGINS && process->status < STATUSES && is_name(process->name) &&
-           is_name(process->host);
+    return TIMES(process->started_at, process->now, process->slow_ns, process->settled_at) &&
+           process->slow_ns > 0 && process->wall_offset >= -CAP_MAX_TIME &&
+           process->wall_offset <= CAP_MAX_WALL && process->origin < ORIGINS &&
+           process->status < STATUSES && is_name(process->name) && is_name(process->host);
 }
 
 static bool text_is_sound(const capture *cap) {
     size_t size = cap->text.count;
     bool sound = size && !cap->text.items[0] && !cap->text.items[size - 1];
     CAP_EACH(name, cap->names)
-    sound = sound && *name < size;
+        sound = sound && *name < size;
     CAP_EACH(module, cap->modules)
-    sound = sound && module->path < size && module->build_id_size <= sizeof module->build_id;
+        sound = sound && module->path < size && module->build_id_size <= sizeof module->build_id;
     CAP_EACH(symbol, cap->symbols)
-    sound = sound && symbol->function < size && symbol->file < size &&
-            (symbol == cap->symbols.items || symbol[-1].address <= symbol->address);
+        sound = sound && symbol->function < size && symbol->file < size &&
+                (symbol == cap->symbols.items || symbol[-1].address <= symbol->address);
     CAP_EACH(frame, cap->stacks)
-    sound = sound && frame->function < size && frame->file < size;
+        sound = sound && frame->function < size && frame->file < size;
     return sound;
 }
 
 static bool pools_are_sound(const capture *cap) {
     CAP_EACH(pool, cap->pools)
-    if (pool->id <= (pool == cap->pools.items ? 0 : pool[-1].id) ||
-        pool->threads > CAP_MAX_WORKERS || !is_name(pool->name) || !TIMES(pool->queued_since))
-        return false;
+        if (pool->id <= (pool == cap->pools.items ? 0 : pool[-1].id) ||
+            pool->threads > CAP_MAX_WORKERS || !is_name(pool->name) || !TIMES(pool->queued_since))
+            return false;
     return true;
 }
 
 static bool thread_is_sound(const cap_thread *thread) {
-    return TIMES(thread->phase_since, thread->active_at, thread->held_since, thread->queued_since, thread->sleepy_at,
-                 thread->looked_at, thread->parked_at, thread->park_ended_at, thread->pushed_at,
-                 thread->notified_at, thread->woken_at, thread->unparked_at) &&
+    return TIMES(thread->phase_since, thread->active_at, thread->held_since, thread->queued_since,
+                 thread->sleepy_at, thread->looked_at, thread->parked_at, thread->park_ended_at,
+                 thread->pushed_at, thread->notified_at, thread->woken_at, thread->unparked_at) &&
            is_deadline(thread->next_timer) && is_deadline(thread->park_deadline) &&
            is_usage(&thread->usage) && IS(phase, thread->phase) && is_name(thread->name) &&
            (thread->pool ? thread->worker < CAP_MAX_WORKERS : thread->worker == TRACE_NO_WORKER);
@@ -78,58 +78,59 @@ static bool thread_is_sound(const cap_thread *thread) {
 static bool threads_are_sound(const capture *cap) {
     uint64_t events = 0, frames = 0;
     CAP_EACH(thread, cap->threads)
-    if (!thread_is_sound(thread) || thread->frame_count > CAP_MAX_FRAMES ||
-        !is_slice(thread->first_event, thread->event_count, cap->events.count, &events) ||
-        !is_slice(thread->first_frame, thread->frame_count, cap->frames.count, &frames))
-        return false;
+        if (!thread_is_sound(thread) || thread->frame_count > CAP_MAX_FRAMES ||
+            !is_slice(thread->first_event, thread->event_count, cap->events.count, &events) ||
+            !is_slice(thread->first_frame, thread->frame_count, cap->frames.count, &frames))
+            return false;
     CAP_EACH(frame, cap->frames)
-    if (!TIMES(frame->since, frame->over_at) || !is_deadline(frame->deadline))
-        return false;
+        if (!TIMES(frame->since, frame->over_at) || !is_deadline(frame->deadline))
+            return false;
     CAP_EACH(sample, cap->samples)
-    if (!TIMES(sample->at) || (sample->cpu_ns != -1 && !TIMES(sample->cpu_ns)) ||
-        (sample->runqueue_ns != -1 && !TIMES(sample->runqueue_ns)))
-        return false;
+        if (!TIMES(sample->at) || (sample->cpu_ns != -1 && !TIMES(sample->cpu_ns)) ||
+            (sample->runqueue_ns != -1 && !TIMES(sample->runqueue_ns)))
+            return false;
     return true;
 }
 
 static bool events_are_sound(const capture *cap) {
     CAP_EACH(event, cap->events)
-    if (event->kind == EVENT_NONE || event->kind >= EVENT_KINDS || event->time > CAP_MAX_TIME)
-        return false;
-    CAP_EACH(thread, cap->threads)
-    for (size_t i = thread->first_event + 1; i < thread->first_event + thread->event_count; i++)
-        if (cap->events.items[i].time < cap->events.items[i - 1].time)
+        if (event->kind == EVENT_NONE || event->kind >= EVENT_KINDS || event->time > CAP_MAX_TIME)
             return false;
+    CAP_EACH(thread, cap->threads)
+        for (size_t i = thread->first_event + 1; i < thread->first_event + thread->event_count; i++)
+            if (cap->events.items[i].time < cap->events.items[i - 1].time)
+                return false;
     CAP_EACH(gap, cap->gaps)
-    if (!TIMES(gap->from, gap->to) ||
-        (gap->thread >= cap->threads.count && gap->thread != CAP_ALL_THREADS))
-        return false;
+        if (!TIMES(gap->from, gap->to) ||
+            (gap->thread >= cap->threads.count && gap->thread != CAP_ALL_THREADS))
+            return false;
     return true;
 }
 
 static bool tasks_are_sound(const capture *cap) {
     CAP_EACH(task, cap->tasks)
-    if (!TIMES(task->since, task->over_at) || !is_deadline(task->deadline) ||
-        task->state >= CAP_TASK_STATES || (task != cap->tasks.items && task[-1].id > task->id))
-        return false;
+        if (!TIMES(task->since, task->over_at) || !is_deadline(task->deadline) ||
+            task->state >= CAP_TASK_STATES || (task != cap->tasks.items && task[-1].id > task->id))
+            return false;
     CAP_EACH(mutex, cap->mutexes)
-    if (!TIMES(mutex->since) || (mutex != cap->mutexes.items && mutex[-1].address > mutex->address))
-        return false;
+        if (!TIMES(mutex->since) ||
+            (mutex != cap->mutexes.items && mutex[-1].address > mutex->address))
+            return false;
     return true;
 }
 
 static bool broadcasts_are_sound(const capture *cap) {
     uint64_t shares = 0;
     CAP_EACH(broadcast, cap->broadcasts)
-    if (!TIMES(broadcast->began, broadcast->ended) || broadcast->threads > CAP_MAX_WORKERS ||
-        broadcast->share_count > CAP_MAX_WORKERS ||
-        !is_slice(broadcast->first_share, broadcast->share_count, cap->shares.count, &shares) ||
-        (broadcast != cap->broadcasts.items && broadcast[-1].id > broadcast->id))
-        return false;
+        if (!TIMES(broadcast->began, broadcast->ended) || broadcast->threads > CAP_MAX_WORKERS ||
+            broadcast->share_count > CAP_MAX_WORKERS ||
+            !is_slice(broadcast->first_share, broadcast->share_count, cap->shares.count, &shares) ||
+            (broadcast != cap->broadcasts.items && broadcast[-1].id > broadcast->id))
+            return false;
     CAP_EACH(share, cap->shares)
-    if (!TIMES(share->pushed, share->notified, share->awake, share->started, share->ended) ||
-        share->worker >= CAP_MAX_WORKERS)
-        return false;
+        if (!TIMES(share->pushed, share->notified, share->awake, share->started, share->ended) ||
+            share->worker >= CAP_MAX_WORKERS)
+            return false;
     return true;
 }
 

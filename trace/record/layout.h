@@ -58,7 +58,8 @@ static inline rec_usage usage_between(const rec_reading *before, const rec_readi
     bool known = before->runqueue_ns >= 0 && after->runqueue_ns >= before->runqueue_ns;
     return (rec_usage){.from = before->at,
                        .to = after->at,
-                       .cpu_ns = after->cpu_ns > before->cpu_ns ? after->cpu_ns - before->cpu_ns : 0,
+                       .cpu_ns =
+                           after->cpu_ns > before->cpu_ns ? after->cpu_ns - before->cpu_ns : 0,
                        .runqueue_ns = known ? after->runqueue_ns - before->runqueue_ns : 0,
                        .runqueue_is = !known                      ? BOUND_UNKNOWN
                                       : before->runqueue_is_older ? BOUND_AT_MOST
