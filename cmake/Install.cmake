@@ -31,7 +31,7 @@ function(rouse_install_library name component headers description requires stati
   endif()
 endfunction()
 
-set(runtime_link_flags -pthread -ldl)
+set(runtime_link_flags -pthread -ldl -Wl,-z,nodelete)
 if(ROUSE_LTTNG)
   install(TARGETS rouse-lttng LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/rouse COMPONENT lttng)
   if(ROUSE_STATIC)

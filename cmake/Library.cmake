@@ -50,6 +50,7 @@ function(rouse_add_static_library name objects)
     COMMAND_EXPAND_LISTS VERBATIM)
   add_library(${name}-static STATIC ${merged})
   set_target_properties(${name}-static PROPERTIES OUTPUT_NAME ${name})
+  target_link_options(${name}-static INTERFACE LINKER:-z,nodelete) # if it goes into a plugin
 endfunction()
 
 # rouse_add_library(NAME ALIAS HEADERS folder PARTS part... LINK library... [OPTIONS flag...])
