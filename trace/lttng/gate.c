@@ -1,7 +1,7 @@
 /* Loading the provider module, and passing events to it. */
 #include "trace/lttng/gate.h"
 
-#include "trace/lttng/provider.h"
+#include "trace/lttng/gate_provider.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,11 +20,22 @@ static const int closed;
 #define CLOSED(name, level, fields, text) &closed,
 const volatile int *gate_flags[EVENT_KINDS] = {&closed, TRACE_EVENTS(CLOSED, , )};
 
-static const provider *_Atomic loaded;
-static uint32_t pid;
+const provider *_Atomic gate_provider;
+provider_origin gate_origin;
+
+#ifdef ROUSE_NO_LTTNG
+
+void gate_load(void) {
+}
+
+#else
+
+static void take_identity(void) {
+    gate_origin = (provider_origin){(uint32_t)getpid(), (uint32_t)monotonic_ns()};
+}
 
 static void point_gates(const provider *module) {
-    loaded = module;
+    gate_provider = module;
     for (unsigned kind = 0; kind < EVENT_KINDS; kind++)
         __atomic_store_n(&gate_flags[kind],
                          module && module->flags[kind] ? module->flags[kind] : &closed,
@@ -33,8 +44,8 @@ static void point_gates(const provider *module) {
 
 /* The child shares its parent's buffers and descriptors, and has none of LTTng's threads. */
 static void after_fork_in_child(void) {
-    const provider *module = loaded;
-    pid = (uint32_t)getpid();
+    const provider *module = gate_provider;
+    take_identity();
     if (module && !module->follows_fork)
         point_gates(NULL);
 }
@@ -75,7 +86,7 @@ static void load(void) {
     provider_open_fn *open = module ? (provider_open_fn *)dlsym(module, PROVIDER_ENTRY) : NULL;
     dlerror(); /* a failure here is not for the program's next dlerror to find */
     const provider *table = open ? open(PROVIDER_VERSION, EVENT_KINDS) : NULL;
-    pid = (uint32_t)getpid();
+    take_identity();
     if (table && pthread_atfork(NULL, NULL, after_fork_in_child) == 0)
         point_gates(table);
 }
@@ -87,9 +98,11 @@ void gate_load(void) {
     errno = saved;
 }
 
+#endif
+
 void gate_emit(const rec_thread *self, trace_kind kind, uint64_t a, uint64_t b, uint32_t c,
                uint32_t d_and_e) {
-    const provider *module = loaded;
+    const provider *module = gate_provider;
     if (!module)
         return;
     int saved = errno;
@@ -99,31 +112,9 @@ void gate_emit(const rec_thread *self, trace_kind kind, uint64_t a, uint64_t b, 
                          .d = (uint16_t)d_and_e,
                          .e = (uint8_t)(d_and_e >> 16),
                          .kind = (uint8_t)kind};
-    module->emit(pid, self, &event);
+    /* A trigger may take a snapshot on this event, from buffers that have wrapped. */
+    if (kind == EVENT_slow_broadcast)
+        gate_hasten_names();
+    module->emit(gate_origin, self, &event);
     errno = saved;
-}
-
-#define NAME(call, ...)                     \
-    do {                                    \
-        const provider *module = loaded;    \
-        int saved = errno;                  \
-        if (module)                         \
-            module->call(pid, __VA_ARGS__); \
-        errno = saved;                      \
-    } while (0)
-
-void gate_name_pool(const rec_pool *pool) {
-    NAME(name_pool, pool);
-}
-
-void gate_name_thread(const rec_thread *thread) {
-    NAME(name_thread, thread);
-}
-
-void gate_name_text(uint32_t name, const char *text) {
-    NAME(name_text, name, text);
-}
-
-void gate_repeat_names(const rec_thread *self) {
-    gate_name_thread(self);
 }

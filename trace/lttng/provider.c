@@ -3,8 +3,6 @@
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "trace/lttng/provider_events.h"
 
-#include "trace/lttng/provider.h"
-
 #include <dlfcn.h>
 #include <string.h>
 
@@ -16,11 +14,10 @@
 
 #define EMIT(name, level, fields, text)                                         \
     IF_TRACED_##level(case EVENT_##name                                         \
-                      : lttng_ust_do_tracepoint(rouse, name, pid, self, event); \
+                      : lttng_ust_do_tracepoint(rouse, name, origin, self, event); \
                       break;)
 
-// NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity)
-static void emit(uint32_t pid, const rec_thread *self, const trace_event *event) {
+static void emit(provider_origin origin, const rec_thread *self, const trace_event *event) {
     switch (event->kind) {
         TRACE_EVENTS(EMIT, , )
     default:
@@ -37,25 +34,24 @@ static uintptr_t audience(void) {
                                       __ATOMIC_RELAXED);
 }
 
-static void name_pool(uint32_t pid, const rec_pool *pool) {
-    lttng_ust_tracepoint(rouse, name_pool, pid, pool);
+static void name_pool(provider_origin origin, const rec_pool *pool) {
+    lttng_ust_tracepoint(rouse, name_pool, origin, pool);
 }
 
-static void name_thread(uint32_t pid, const rec_thread *thread) {
-    lttng_ust_tracepoint(rouse, name_thread, pid, thread);
+static void name_thread(provider_origin origin, const rec_thread *thread) {
+    lttng_ust_tracepoint(rouse, name_thread, origin, thread);
 }
 
-static void name_text(uint32_t pid, uint32_t name, const char *text) {
-    lttng_ust_tracepoint(rouse, name_text, pid, name, text);
+static void name_text(provider_origin origin, uint32_t name, const char *text) {
+    lttng_ust_tracepoint(rouse, name_text, origin, name, text);
 }
 
-static void name_process(uint32_t pid, const char *program, int64_t slow_ns) {
-    lttng_ust_tracepoint(rouse, name_process, pid, program, slow_ns);
+static void name_process(provider_origin origin, const rec_header *header, provider_silence silence) {
+    lttng_ust_tracepoint(rouse, name_process, origin, header, silence);
 }
 
-static void name_object(uint32_t pid, const char *path, uint64_t bias, uint64_t start, uint64_t end,
-                        const uint8_t *build_id, uint32_t build_id_size) {
-    lttng_ust_tracepoint(rouse, name_object, pid, path, bias, start, end, build_id, build_id_size);
+static void name_object(provider_origin origin, const rec_module *module) {
+    lttng_ust_tracepoint(rouse, name_object, origin, module);
 }
 
 static bool fork_is_wrapped(void) {

@@ -8,7 +8,7 @@
 #if !defined(ROUSE_TRACE_LTTNG_PROVIDER_EVENTS_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
 #define ROUSE_TRACE_LTTNG_PROVIDER_EVENTS_H
 
-#include "trace/record/state.h"
+#include "trace/lttng/provider.h"
 
 #include <lttng/tracepoint.h>
 
@@ -32,15 +32,19 @@ TRACE_ENUMS(PROBE_ENUM)
 
 /* A user's own session adds no contexts, so each event says whose it is. The tid alone would not:
  * one thread may act as the worker of several current-thread pools. */
+#define PROBE_ORIGIN \
+    lttng_ust_field_integer(uint32_t, pid, origin.pid) \
+    lttng_ust_field_integer_hex(uint32_t, instance, origin.instance)
 #define PROBE_WHO(thread) \
-    lttng_ust_field_integer(uint32_t, pid, pid) \
-    lttng_ust_field_integer(uint32_t, tid, (thread)->tid) \
+    PROBE_ORIGIN \
+    lttng_ust_field_integer(uint32_t, tid, __atomic_load_n(&(thread)->tid, __ATOMIC_RELAXED)) \
     lttng_ust_field_integer(uint32_t, own_pool, (thread)->pool) \
     lttng_ust_field_integer(uint16_t, own_worker, (thread)->worker)
 
 #define PROBE_AT(level, name, ...) \
     LTTNG_UST_TRACEPOINT_EVENT(rouse, name, \
-        LTTNG_UST_TP_ARGS(uint32_t, pid, const rec_thread *, self, const trace_event *, event), \
+        LTTNG_UST_TP_ARGS(provider_origin, origin, const rec_thread *, self, \
+                          const trace_event *, event), \
         LTTNG_UST_TP_FIELDS(PROBE_WHO(self) __VA_ARGS__)) \
     LTTNG_UST_TRACEPOINT_LOGLEVEL(rouse, name, LTTNG_UST_TRACEPOINT_LOGLEVEL_##level)
 #define PROBE_ALERT(...) PROBE_AT(WARNING, __VA_ARGS__)
@@ -54,17 +58,20 @@ TRACE_EVENTS(PROBE_EVENT, PROBE_FIELD, PROBE_LABEL)
 /* What the recorder keeps as state, a trace gets as events that repeat. */
 
 LTTNG_UST_TRACEPOINT_EVENT(rouse, name_process,
-    LTTNG_UST_TP_ARGS(uint32_t, pid, const char *, program, int64_t, slow_ns),
+    LTTNG_UST_TP_ARGS(provider_origin, origin, const rec_header *, header,
+                      provider_silence, silence),
     LTTNG_UST_TP_FIELDS(
-        lttng_ust_field_integer(uint32_t, pid, pid)
-        lttng_ust_field_integer(int64_t, threshold_ns, slow_ns)
-        lttng_ust_field_string(name, program)))
+        PROBE_ORIGIN
+        lttng_ust_field_integer(int64_t, threshold_ns, __atomic_load_n(&header->slow_ns, __ATOMIC_RELAXED))
+        lttng_ust_field_integer(int64_t, untraced_from, silence.from)
+        lttng_ust_field_integer(int64_t, untraced_to, silence.to)
+        lttng_ust_field_string(name, header->program)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(rouse, name_process, LTTNG_UST_TRACEPOINT_LOGLEVEL_NOTICE)
 
 LTTNG_UST_TRACEPOINT_EVENT(rouse, name_pool,
-    LTTNG_UST_TP_ARGS(uint32_t, pid, const rec_pool *, pool),
+    LTTNG_UST_TP_ARGS(provider_origin, origin, const rec_pool *, pool),
     LTTNG_UST_TP_FIELDS(
-        lttng_ust_field_integer(uint32_t, pid, pid)
+        PROBE_ORIGIN
         lttng_ust_field_integer(uint32_t, pool, pool->id)
         lttng_ust_field_integer(uint32_t, threads, pool->threads)
         lttng_ust_field_integer(uint8_t, current_thread, pool->current_thread)
@@ -74,30 +81,30 @@ LTTNG_UST_TRACEPOINT_EVENT(rouse, name_pool,
 LTTNG_UST_TRACEPOINT_LOGLEVEL(rouse, name_pool, LTTNG_UST_TRACEPOINT_LOGLEVEL_NOTICE)
 
 LTTNG_UST_TRACEPOINT_EVENT(rouse, name_thread,
-    LTTNG_UST_TP_ARGS(uint32_t, pid, const rec_thread *, thread),
+    LTTNG_UST_TP_ARGS(provider_origin, origin, const rec_thread *, thread),
     LTTNG_UST_TP_FIELDS(
         PROBE_WHO(thread)
         lttng_ust_field_string(name, thread->name)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(rouse, name_thread, LTTNG_UST_TRACEPOINT_LOGLEVEL_NOTICE)
 
 LTTNG_UST_TRACEPOINT_EVENT(rouse, name_text,
-    LTTNG_UST_TP_ARGS(uint32_t, pid, uint32_t, index, const char *, text),
+    LTTNG_UST_TP_ARGS(provider_origin, origin, uint32_t, index, const char *, text),
     LTTNG_UST_TP_FIELDS(
-        lttng_ust_field_integer(uint32_t, pid, pid)
+        PROBE_ORIGIN
         lttng_ust_field_integer(uint32_t, index, index)
         lttng_ust_field_string(name, text)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(rouse, name_text, LTTNG_UST_TRACEPOINT_LOGLEVEL_NOTICE)
 
 LTTNG_UST_TRACEPOINT_EVENT(rouse, name_object,
-    LTTNG_UST_TP_ARGS(uint32_t, pid, const char *, path, uint64_t, bias, uint64_t, start,
-                      uint64_t, end, const uint8_t *, build_id, uint32_t, build_id_size),
+    LTTNG_UST_TP_ARGS(provider_origin, origin, const rec_module *, module),
     LTTNG_UST_TP_FIELDS(
-        lttng_ust_field_integer(uint32_t, pid, pid)
-        lttng_ust_field_integer_hex(uint64_t, bias, bias)
-        lttng_ust_field_integer_hex(uint64_t, start, start)
-        lttng_ust_field_integer_hex(uint64_t, end, end)
-        lttng_ust_field_sequence_hex(uint8_t, build_id, build_id, uint32_t, build_id_size)
-        lttng_ust_field_string(path, path)))
+        PROBE_ORIGIN
+        lttng_ust_field_integer_hex(uint64_t, bias, module->bias)
+        lttng_ust_field_integer_hex(uint64_t, start, module->start)
+        lttng_ust_field_integer_hex(uint64_t, end, __atomic_load_n(&module->end, __ATOMIC_RELAXED))
+        lttng_ust_field_sequence_hex(uint8_t, build_id, module->build_id, uint32_t,
+                                     module->build_id_size)
+        lttng_ust_field_string(path, module->path)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(rouse, name_object, LTTNG_UST_TRACEPOINT_LOGLEVEL_NOTICE)
 /* clang-format on */
 

@@ -39,12 +39,12 @@ static void name_process(capture *cap, const bt_field *payload, int64_t time) {
     if (threshold && threshold < MAX_THRESHOLD_NS)
         cap->process.slow_ns = (int64_t)threshold;
     /* The session was stopped and started again, which leaves no other mark in a trace. */
-    uint64_t untraced = number(payload, "untraced_since");
-    if (cap->process.name[0] && untraced > (uint64_t)cap->process.started_at && untraced < (uint64_t)time) {
-        cap_gap *gap = CAPTURE_ADD(cap, gaps, 1);
-        if (gap)
-            *gap = (cap_gap){.from = (int64_t)untraced, .to = time, .thread = CAP_ALL_THREADS};
-    }
+    int64_t from = (int64_t)number(payload, "untraced_from");
+    int64_t to = (int64_t)number(payload, "untraced_to");
+    bool is_new = !cap->gaps.count || cap->gaps.items[cap->gaps.count - 1].from != from;
+    cap_gap *gap = is_new && cap->process.started_at <= from && from < to && to <= time ? CAPTURE_ADD(cap, gaps, 1) : NULL;
+    if (gap)
+        *gap = (cap_gap){.from = from, .to = to, .thread = CAP_ALL_THREADS};
     copy_name(cap->process.name, payload);
 }
 
