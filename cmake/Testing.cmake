@@ -34,6 +34,9 @@ function(rouse_add_test name)
     UBSAN_OPTIONS=print_stacktrace=1
     "TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1:\
 suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
+  if(CMAKE_CROSSCOMPILING)
+    list(APPEND environment ROUSE_EMULATED=1)
+  endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES
     TIMEOUT ${arg_TIMEOUT} LABELS "${arg_LABELS}" RUN_SERIAL ${arg_SERIAL}
