@@ -23,6 +23,9 @@ __attribute__((cold, format(printf, 2, 3))) int error_set(int code, const char *
 int error_fixed(int code, const char *constant);
 /* "WHAT: strerror(-code)" */
 __attribute__((cold)) int error_system(int code, const char *what);
+int error_last_code(void);
+/* Keeps the message of a refusal, and returns ROUSE_ENOTRUN. */
+__attribute__((cold)) int error_not_run(void);
 
 /* The status of a piece of work, on its way to another thread. Zero means success. */
 typedef struct outcome {

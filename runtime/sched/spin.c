@@ -1,0 +1,60 @@
+#include "runtime/sched/spin.h"
+
+#include "runtime/base/lock.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PAUSE_US 2        /* of pausing between yields */
+#define SHARED_YIELD_US 1 /* a slower yield ran another thread, so the core is shared */
+#define HOG_YIELD_US 500  /* a slower one lost a whole time slice, which sleepers do not */
+#define HOG_PENALTY 32
+#define MAX_PENALTY_MS 250
+
+static _Thread_local struct {
+    bool shared;
+    uint64_t no_spin_until;
+} core;
+
+/* ROUSE_SPIN=0 covers plain threads as well as every pool. */
+static bool spin_is_disabled;
+
+__attribute__((constructor)) static void read_environment(void) {
+    const char *setting = getenv("ROUSE_SPIN");
+    spin_is_disabled = setting && strcmp(setting, "0") == 0;
+}
+
+void spin_begin(spin *wait, spin_habit habit, bool allowed, uint64_t now) {
+    bool worthwhile =
+        allowed && !spin_is_disabled && habit < SPIN_GIVE_UP && now >= core.no_spin_until;
+    wait->began = now;
+    wait->until = worthwhile ? now + SPIN_BUDGET_US * ticks.per_us : 0;
+    wait->next_yield = core.shared ? 0 : now + PAUSE_US * ticks.per_us;
+}
+
+static uint64_t yield_core(spin *wait) {
+    uint64_t before = ticks_now();
+    sched_yield();
+    uint64_t after = ticks_now();
+    uint64_t took = after > before ? after - before : 0;
+    core.shared = took > SHARED_YIELD_US * ticks.per_us;
+    wait->next_yield = core.shared ? 0 : after + PAUSE_US * ticks.per_us;
+    if (took > HOG_YIELD_US * ticks.per_us) {
+        uint64_t penalty = took * HOG_PENALTY, most = MAX_PENALTY_MS * ticks.per_ms;
+        core.no_spin_until = after + (penalty < most ? penalty : most);
+    }
+    return after;
+}
+
+bool spin_once(spin *wait, uint64_t *now) {
+    if (*now >= wait->until)
+        return false;
+    if (*now >= wait->next_yield) {
+        *now = yield_core(wait);
+    } else {
+        cpu_relax();
+        *now = ticks_now();
+    }
+    return true;
+}

@@ -1,0 +1,255 @@
+#include "runtime/task/suspend.h"
+
+#include "runtime/task/task.h"
+
+#include <sched.h>
+
+#define CHECKPOINT_BUDGET 128
+#define STACK_COLOURS 16 /* offsets, so that the tops of stacks do not share cache sets */
+
+static void begin_step(worker *self, rouse_task *task, trace_source source) {
+    this_thread.task = task;
+    this_thread.budget = task_is_cancelled(task) ? 0 : CHECKPOINT_BUDGET;
+    error_of_task = task->error;
+    task->trace->since = self->trace->now;
+    task->trace->state = OBJECT_TASK_RUNNING;
+    record_job_begin(self->trace, JOB_TASK, source, ADDRESS(task->job.fn), task->id, task->name);
+}
+
+static void task_main(void *arg) {
+    rouse_task *task = arg;
+    worker *self = task->worker;
+    fiber_started(&task->fiber);
+    last_error error;
+    error.code = 0;
+    error.fixed = "no error";
+    error_of_task = task->error = &error;
+    *self->errno_address = 0;
+    int status = ((rouse_fn)task->job.fn)(task->job.arg);
+    task->result = likely(status == 0) ? (outcome){0} : outcome_capture(status);
+    task->returned = true;
+    job_end(self);
+    fiber_exit(&task->fiber, &self->own_stack);
+}
+
+static void start(worker *self, rouse_task *task) {
+    stack_arena *arena = &self->pool->stacks;
+    task->worker = self;
+    task->stack = stack_take(arena, &self->stacks);
+    size_t colour = (uintptr_t)task->stack / (arena->size / 4) % STACK_COLOURS * 64;
+    fiber_create(&task->fiber, task->stack, arena->size - colour, task_main, task);
+    list_append(&self->tasks, &task->link);
+    atomic_store_explicit(&self->task_count, ++self->trace->tasks,
+                          memory_order_relaxed); /* a hint */
+    task->trace->worker = (uint16_t)self->index;
+    task->flags |= TASK_STARTED;
+}
+
+static void retire(worker *self, rouse_task *task) {
+    fiber_destroy(&task->fiber);
+    stack_give_back(&self->pool->stacks, &self->stacks, task->stack);
+    list_remove(&task->link);
+    atomic_store_explicit(&self->task_count, --self->trace->tasks,
+                          memory_order_relaxed); /* a hint */
+    TRACE_STEP(self->trace, task_end, task->id, (uint64_t)task->result.status);
+    record_object_close(self->trace, task->trace);
+    task_finish(task);
+}
+
+void task_run(job *item, worker *self, trace_source source) {
+    rouse_task *task = container_of(item, rouse_task, job);
+    if (!task->worker)
+        start(self, task);
+    this_thread.job_worker = NULL;
+    begin_step(self, task, source);
+    fiber_switch(&self->own_stack, &task->fiber);
+    task = this_thread.task; /* the last of a run of tasks that switched to each other */
+    this_thread.task = NULL;
+    this_thread.job_worker = self;
+    error_of_task = NULL;
+    if (task->returned)
+        retire(self, task);
+}
+
+/* The started task that find_work would give next, if that is plain to see. */
+static rouse_task *take_successor(worker *self) {
+    job *next = self->ready.head;
+    if (!next || !container_of(next, rouse_task, job)->worker || worker_turn_is_due(self) ||
+        deque_length(&self->jobs) || share_queue_is_ready(&self->shares) ||
+        job_queue_length(&self->new_tasks) || latch_is_set(self->awaited))
+        return NULL;
+    self->steps_left--;
+    TRACE_STEP(self->trace, find_work, SOURCE_TASK, TRACE_NO_WORKER, OUTCOME_FOUND);
+    return container_of(job_list_take(&self->ready), rouse_task, job);
+}
+
+/* The caller has read the clock. */
+static void suspend(worker *self, rouse_task *task) {
+    int saved_errno = *self->errno_address;
+    record_job_end(self->trace);
+    if (unlikely(self->inbox))
+        task_read_inbox(self);
+    rouse_task *next = take_successor(self);
+    if (next)
+        begin_step(self, next, SOURCE_TASK);
+    if (next != task)
+        fiber_switch(&task->fiber, next ? &next->fiber : &self->own_stack);
+    *self->errno_address = saved_errno;
+}
+
+static void make_ready(worker *self, rouse_task *task, uint64_t since) {
+    task->waiting = NULL;
+    task->trace->since = since;
+    task->trace->state = OBJECT_TASK_READY;
+    job_list_push(&self->ready, &task->job);
+}
+
+static int cancelled(void) {
+    this_thread.budget = 0;
+    return error_fixed(-ECANCELED, "the task was cancelled, or its pool is shutting down");
+}
+
+int rouse_task_yield(void) {
+    rouse_task *task = this_thread.task;
+    if (unlikely(!task)) {
+        sched_yield();
+        return 0;
+    }
+    worker *self = task->worker;
+    make_ready(self, task, record_clock(self->trace));
+    suspend(self, task);
+    return likely(this_thread.budget) ? 0 : cancelled();
+}
+
+typedef struct timeout {
+    timer_entry timer;
+    rouse_task *task;
+} timeout;
+
+static void time_out(waker *fired) {
+    rouse_task *task = container_of(fired, timeout, timer.waker)->task;
+    if (task->waiting)
+        make_ready(task->worker, task, task->worker->trace->now);
+}
+
+static void suspend_on(latch *wait, int64_t deadline, bool cancellable) {
+    rouse_task *task = wait->task;
+    worker *self = wait->worker;
+    rec_object *trace = task->trace;
+    task->waiting = wait;
+    task->cancellable = cancellable;
+    trace->since = record_clock(self->trace);
+    trace->object = wait->object;
+    trace->deadline = deadline;
+    trace->wait = wait->wait;
+    trace->state = OBJECT_TASK_WAITING;
+    TRACE_STEP(self->trace, task_wait, task->id, wait->object, deadline != INT64_MAX, wait->wait);
+    suspend(self, task);
+}
+
+__attribute__((noinline)) static int suspend_until(latch *wait, int64_t deadline,
+                                                   bool cancellable) {
+    driver *drivers = &wait->worker->driver;
+    if (deadline <= driver_now(drivers))
+        return 0;
+    timeout limit = {.timer.waker.wake = time_out, .task = wait->task};
+    int status = driver_timer_start(drivers, &limit.timer, deadline);
+    if (status != 0)
+        return status;
+    suspend_on(wait, deadline, cancellable);
+    driver_timer_stop(drivers, &limit.timer);
+    return 0;
+}
+
+int task_wait(latch *wait, int64_t deadline, bool cancellable) {
+    const rouse_task *task = wait->task;
+    int status = 0;
+    if (unlikely(task_is_cancelled(task)) && cancellable)
+        return cancelled();
+    if (deadline == INT64_MAX)
+        suspend_on(wait, deadline, cancellable);
+    else
+        status = suspend_until(wait, deadline, cancellable);
+    if (likely(latch_is_set(wait)) || status != 0)
+        return status;
+    return cancellable && task_is_cancelled(task) ? cancelled() : -ETIMEDOUT;
+}
+
+static void set_here(worker *self, latch *wait, uint64_t since) {
+    /* Only this thread touches the state of a task's latch. */
+    atomic_store_explicit(&wait->state, LATCH_SET, memory_order_relaxed);
+    if (wait->task->waiting == wait)
+        make_ready(self, wait->task, since);
+}
+
+static void post(worker *target, rec_thread *self, latch *message, trace_reason reason) {
+    rouse_pool *pool = target->pool;
+    pool_pin(pool);
+    message->next = target->inbox;
+    while (!atomic_compare_exchange_weak(&target->inbox, &message->next, message)) {
+    }
+    notify_worker_latch_is_set(target, self, reason, 0);
+    pool_unpin(pool);
+}
+
+void task_post(worker *target, latch *message, trace_reason reason) {
+    rec_thread *self = record_self();
+    record_clock(self);
+    record_waking(self);
+    post(target, self, message, reason);
+    record_woke(self);
+}
+
+__attribute__((noinline)) static void set_from_afar(latch *wait) {
+    worker *target = wait->worker;
+    rec_thread *self = record_self();
+    record_waking(self);
+    RECORD_SET(wait->task->trace->over_at, record_clock(self));
+    TRACE(self, task_wake, wait->task->id, target->pool->id, target->index);
+    if (!fault_is_on(ROUSE_FAULT_TASK_WAKE, target->index))
+        post(target, self, wait, REASON_TASK);
+    record_woke(self);
+}
+
+void task_set_latch(latch *wait) {
+    worker *self = wait->worker;
+    if (self != this_thread.worker) {
+        set_from_afar(wait);
+        return;
+    }
+    TRACE_STEP(self->trace, task_wake, wait->task->id, self->pool->id, self->index);
+    set_here(self, wait, self->trace->now);
+}
+
+static void interrupt(worker *self, rouse_task *task) {
+    if (task->waiting && task->cancellable)
+        make_ready(self, task, self->trace->now);
+}
+
+static void deliver(worker *self, latch *message) {
+    rouse_task *task = message->task;
+    if (message == &self->shutdown_notice) {
+        for (list_link *link = self->tasks.next; link != &self->tasks; link = link->next)
+            interrupt(self, container_of(link, rouse_task, link));
+    } else if (message == &task->cancel_notice) {
+        interrupt(self, task);
+        task_notice_arrived(task);
+    } else {
+        uint64_t over_at = RECORD_GET(task->trace->over_at);
+        RECORD_SET(task->trace->over_at, 0);
+        set_here(self, message, over_at ? over_at : self->trace->now);
+    }
+}
+
+void task_read_inbox(worker *self) {
+    latch *oldest = NULL, *next;
+    for (latch *message = atomic_exchange(&self->inbox, NULL); message; message = next) {
+        next = message->next;
+        message->next = oldest;
+        oldest = message;
+    }
+    for (; oldest; oldest = next) {
+        next = oldest->next;
+        deliver(self, oldest);
+    }
+}
