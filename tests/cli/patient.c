@@ -51,6 +51,10 @@ static NAMED int flush_counters(void *arg, unsigned index, unsigned threads) {
     return 0;
 }
 
+static void set_busy(bool value) {
+    busy = value;
+}
+
 static void enter(void) {
     held_worker = rouse_worker_index();
     sem_post(&entered);
@@ -169,11 +173,11 @@ static long obey(const char *order, long number) {
     ORDER("mark", (rouse_mark("checkpoint", number), 0));
     ORDER("hold", hold_with(compact_segment));
     ORDER("poll", hold_with(poll_backend));
-    ORDER("spin", (busy = true, hold_with(watch_clock)));
-    ORDER("release", (busy = false, write(gate[1], "", 1)));
+    ORDER("spin", (set_busy(true), hold_with(watch_clock)));
+    ORDER("release", (set_busy(false), write(gate[1], "", 1)));
     ORDER("call", call(false, 0));
     ORDER("churn", call(true, number));
-    ORDER("join", (busy = false, pthread_join(caller, NULL)));
+    ORDER("join", (set_busy(false), pthread_join(caller, NULL)));
     ORDER("rounds", rounds);
     ORDER("interruptions", interruptions);
     ORDER("pool", make_pool("extra", (unsigned)number) != NULL);
