@@ -40,9 +40,19 @@ static void settle_in(worker *self, const char *stack, size_t size) {
     record_worker_adopt(self->trace);
 }
 
+enum {
+    LAUNCH_PENDING,
+    LAUNCH_GO,
+    LAUNCH_FAILED
+};
+
 static void *worker_main(void *arg) {
     worker *self = arg;
     rouse_pool *pool = self->pool;
+    while (pool->launch == LAUNCH_PENDING)
+        futex_wait(&pool->launch, LAUNCH_PENDING, INT64_MAX);
+    if (pool->launch == LAUNCH_FAILED)
+        return NULL;
     char name[THREAD_NAME_LENGTH + 1];
     name_worker(self, name, THREAD_NAME_LENGTH);
     pthread_setname_np(pthread_self(), name);
@@ -94,15 +104,16 @@ static int start_thread(worker *self) {
     return status;
 }
 
+/* No hook runs until every thread exists, since a hook may broadcast. */
 static int start_threads(rouse_pool *pool) {
-    for (unsigned i = 0; i < pool->threads; i++) {
-        int status = start_thread(&pool->workers[i]);
-        if (status != 0)
-            return status;
-    }
-    for (uint32_t started; (started = pool->started) != pool->threads;)
+    int status = 0;
+    for (unsigned i = 0; i < pool->threads && status == 0; i++)
+        status = start_thread(&pool->workers[i]);
+    pool->launch = status == 0 ? LAUNCH_GO : LAUNCH_FAILED;
+    futex_wake(&pool->launch, ROUSE_MAX_THREADS);
+    for (uint32_t started; status == 0 && (started = pool->started) != pool->threads;)
         futex_wait(&pool->started, started, INT64_MAX);
-    return 0;
+    return status;
 }
 
 static int prepare_worker(rouse_pool *pool, unsigned index, bool has_process_fence) {

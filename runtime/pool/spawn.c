@@ -64,7 +64,7 @@ static void run_with_extras(job *item, worker *self, trace_source source) {
 static inline __attribute__((always_inline)) int
 spawn(rouse_pool *pool, rouse_fn fn, const void *arg, size_t copied, bool fifo, extras more) {
     pool = pool_or_default(pool);
-    if (unlikely(!pool || (!pool_worker(pool) && pool_enter(pool) != 0)))
+    if (unlikely(!pool || pool_enter(pool) != 0))
         return error_last_code();
     worker *target = spawn_target(pool, 0);
     bool has_extras = more.name || more.done || caller_has_paused_clock();

@@ -18,6 +18,8 @@ static int yield(bool local_only) {
     if (item)
         worker_run(self, item, source);
     worker_return_credit(self);
+    if (!local_only)
+        self->trace->resumed_at = self->trace->now;
     self->awaited = outer;
     return item != NULL;
 }

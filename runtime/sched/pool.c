@@ -6,12 +6,16 @@
 
 unsigned process_generation;
 
-int pool_enter(rouse_pool *pool) {
+static int refuse_closed(const rouse_pool *pool) {
+    return error_set(-ESHUTDOWN, "pool \"%s\" is shutting down, and takes no new work", pool->name);
+}
+
+int pool_enter_checked(rouse_pool *pool) {
     if (unlikely(!pool))
         return error_fixed(-EINVAL, "the pool is NULL; pass one from rouse_pool_create or "
                                     "rouse_pool_global");
     if (pool_worker(pool))
-        return 0;
+        return this_thread.worker->refuses_work ? refuse_closed(pool) : 0;
     if (unlikely(pool->generation != process_generation))
         return error_set(-ECHILD,
                          "pool \"%s\" was made before fork, and its threads stayed in the parent; "
@@ -19,7 +23,7 @@ int pool_enter(rouse_pool *pool) {
                          pool->name);
     if (likely(!(pool->pins++ & POOL_CLOSED)))
         return 0;
-    error_set(-ESHUTDOWN, "pool \"%s\" is shutting down, and takes no new work", pool->name);
+    refuse_closed(pool);
     pool->pins--;
     return -ESHUTDOWN;
 }

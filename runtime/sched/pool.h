@@ -37,6 +37,7 @@ struct rouse_pool {
 
     alignas(64) stack_arena stacks;
     _Atomic uint32_t started; /* threads */
+    _Atomic uint32_t launch;  /* whether all threads could be started */
     unsigned launched;        /* threads to join */
     unsigned prepared;        /* workers that have anything to free */
     atomic_bool shutting_down;
@@ -64,7 +65,12 @@ static inline void pool_unpin(rouse_pool *pool) {
 
 /* Pins the pool in order to give it work, which it will then not shut down before. Fails with a
  * message if the pool is NULL, closing or inherited. */
-int pool_enter(rouse_pool *pool);
+int pool_enter_checked(rouse_pool *pool);
+static inline int pool_enter(rouse_pool *pool) {
+    const worker *self = pool_worker(pool);
+    return self && likely(!self->refuses_work) ? 0 : pool_enter_checked(pool);
+}
+
 /* The same, for a caller that will wait for the work. */
 int pool_enter_to_wait(rouse_pool *pool);
 

@@ -100,6 +100,10 @@ void sleep_work_found(worker *self) {
     spin_learn(&idle->spinning, idle->habit, self->trace->now);
     stop_looking(self);
     worker_restart_turn(self);
+    if (unlikely(idle->owes_unpark_hook)) {
+        idle->owes_unpark_hook = false;
+        worker_run_hook(self, self->pool->config.on_thread_unpark);
+    }
 }
 
 /* Makes the JEC even, so that the next poster changes it. */
@@ -212,11 +216,12 @@ static void fall_asleep(worker *self, int64_t deadline) {
     TRACE(self->trace, awake, why);
     start_looking(self);
     self->next_probe = 0;
+    /* The hook waits for one search, or this worker would pass on the job that woke it. */
+    self->idle.owes_unpark_hook = config->on_thread_unpark && !self->isolation;
     if (parked && !self->isolation)
         driver_dispatch(&self->driver);
     else if (why == SIGHT_TIMER)
         driver_poll(&self->driver);
-    run_park_hook(self, config->on_thread_unpark, PHASE_SEARCHING);
 }
 
 static void begin_idling(worker *self) {
@@ -233,6 +238,10 @@ void sleep_no_work_found(worker *self, int64_t deadline) {
     idle_state *idle = &self->idle;
     if (!idle->active)
         begin_idling(self);
+    if (unlikely(idle->owes_unpark_hook)) {
+        idle->owes_unpark_hook = false;
+        run_park_hook(self, self->pool->config.on_thread_unpark, PHASE_SEARCHING);
+    }
     if (idle->sleepy) {
         fall_asleep(self, deadline);
         return;

@@ -28,6 +28,7 @@ typedef struct idle_state {
     bool counted;    /* among the searchers */
     bool advertised; /* it has set is_idle */
     bool sleepy;
+    bool owes_unpark_hook;
     uint32_t jec; /* when it got sleepy */
     uint32_t searches;
     uint64_t searching_since;

@@ -31,10 +31,20 @@ void worker_leave(worker *self, rec_thread *previous) {
 void worker_run_hook(worker *self, void (*hook)(void *hook_arg, unsigned index)) {
     if (!hook)
         return;
+    share claimed = self->claimed; /* a wait in the hook would overwrite it */
+    bool refused = self->refuses_work;
+    /* Either a shutdown waits for this hook, or the hook may not add work that nobody would run. */
+    count_one(&self->accepted);
+    full_fence(); /* The count before `closing`; pairs with the store in close_pool. */
+    self->refuses_work = self->pool->closing;
     record_clock(self->trace);
     job_begin(self, JOB_HOOK, SOURCE_INLINE, ADDRESS(hook), 0, 0);
     hook(self->pool->config.hook_arg, self->index);
     job_end(self);
+    count_one(&self->finished);
+    self->refuses_work = refused;
+    self->claimed = claimed;
+    self->claimed_job.run = claimed.run;
 }
 
 void worker_publish(worker *self) {

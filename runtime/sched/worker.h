@@ -41,6 +41,7 @@ typedef struct worker {
     int steps_left;                 /* until the next turn */
     uint64_t next_poll;
     uint64_t next_probe; /* of other workers' deques */
+    bool refuses_work;   /* in a hook, while the pool shuts down */
     latch *awaited;      /* by the innermost wait */
     uint64_t *over_at;   /* in that wait's frame, until the latch has been told of it */
     job_list ready;      /* tasks */

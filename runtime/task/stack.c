@@ -12,6 +12,8 @@
 #define MADV_GUARD_INSTALL 102
 #endif
 
+#define UNKNOWN_ADVICE 0x7fff
+
 #define MIN_SLAB 32
 #define MAX_SLAB 4096
 #define MAX_PROTECTED_SLAB 256
@@ -49,11 +51,16 @@ static bool protect_guard(char *stack) {
     return mprotect(stack - STACK_GUARD, STACK_GUARD, PROT_NONE) == 0;
 }
 
+/* An emulator may accept any advice and do nothing. */
+static bool advice_is_heeded(char *space) {
+    return madvise(space, STACK_GUARD, UNKNOWN_ADVICE) != 0;
+}
+
 /* Returns how many of the slab's stacks can be promised. mprotect can run out, so it cannot wait.
  */
 static size_t add_stacks(stack_arena *arena, char *space, size_t count) {
     size_t stride = STACK_GUARD + arena->size, usable = 0;
-    bool lazy = install_guard(space + STACK_GUARD);
+    bool lazy = advice_is_heeded(space) && install_guard(space + STACK_GUARD);
     if (lazy)
         usable = count;
     while (usable < count && usable < MAX_PROTECTED_SLAB &&

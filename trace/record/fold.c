@@ -47,4 +47,5 @@ void record_job_end_unfolded(rec_thread *self) {
     self->depth--;
     if (duration > recorder.notable && known)
         record_slow_frame(self, frame);
+    self->resumed_at = self->now;
 }

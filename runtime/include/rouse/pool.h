@@ -31,7 +31,7 @@ typedef struct rouse_pool_config {
     bool pin_threads;        /* worker i keeps to the i-th allowed CPU, wrapping around */
     bool disable_spinning;   /* park at once when there is no work */
 
-    /* Hooks run on the worker's thread. */
+    /* Hooks run on the worker's thread. During a shutdown they cannot give the pool new work. */
     void *hook_arg;
     void (*on_thread_start)(void *hook_arg, unsigned index);
     void (*on_thread_exit)(void *hook_arg, unsigned index);

@@ -1,0 +1,5 @@
+rouse_add_program(exhaustion LINK rouse_test_support)
+foreach(call malloc calloc realloc strdup posix_memalign free mmap munmap pthread_create)
+  target_link_options(exhaustion PRIVATE LINKER:--wrap=${call})
+endforeach()
+rouse_add_test(pool/exhaustion COMMAND exhaustion LABELS pool)
