@@ -3,6 +3,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/driver/io.h"
+#include "runtime/driver/process.h"
 #include "runtime/driver/time.h"
 
 #include <string.h>
@@ -52,7 +53,12 @@ static void deliver_mail(driver *stack) {
 void driver_destroy(driver *stack) {
     if (!stack->remote)
         return;
-    remote_disconnect(stack->remote);
+    process_destroy(stack);
+    /* In one step, because once disconnected, other threads free timers that are in the wheel. */
+    lock_acquire(&stack->remote->guard);
+    deliver_mail(stack);
+    stack->remote->stack = NULL;
+    lock_release(&stack->remote->guard);
     io_destroy(stack);
     remote_release(stack->remote);
     stack->remote = NULL;

@@ -56,7 +56,7 @@ int io_watch_start(driver *stack, io_watch *watch, uint32_t interest) {
     return 0;
 }
 
-void io_watch_stop(io_watch *watch) {
+bool io_watch_stop(io_watch *watch) {
     driver_remote *remote = watch->remote;
     driver *stack = remote_enter(remote);
     if (stack) {
@@ -67,10 +67,9 @@ void io_watch_stop(io_watch *watch) {
         while (!atomic_compare_exchange_weak(&remote->retired, &watch->next_retired, watch)) {
         }
         remote_leave(remote);
-    } else {
-        watch->release(watch);
     }
     remote_release(remote);
+    return stack != NULL;
 }
 
 /* epoll_wait counts in milliseconds, which would make each timer up to a tick later still. Its

@@ -9,7 +9,7 @@
 typedef struct io_watch {
     /* Runs on the worker, with epoll's event bits. It may still run after io_watch_stop. */
     void (*ready)(struct io_watch *self, uint32_t events);
-    /* Runs once after io_watch_stop, on any thread, when no event can name the watch any more. */
+    /* Runs after io_watch_stop, when no event can name the watch any more. */
     void (*release)(struct io_watch *self);
     int fd;
     bool is_signal;
@@ -20,8 +20,9 @@ typedef struct io_watch {
 
 /* Starts the watch, or adds to its interest. What is ready already is reported as an edge. */
 int io_watch_start(driver *stack, io_watch *watch, uint32_t interest);
-/* From any thread, once, for a started watch whose descriptor is still open. */
-void io_watch_stop(io_watch *watch);
+/* From any thread, once, for a started watch whose descriptor is still open. Returns false if the
+ * driver is gone: `release` will then not run, and the watch is the caller's again. */
+bool io_watch_stop(io_watch *watch);
 
 /* A busy worker polls for events only while somebody waits for one. */
 static inline void io_count_waiters(driver *stack, int change) {

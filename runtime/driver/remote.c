@@ -10,12 +10,6 @@ driver_remote *remote_create(struct driver *stack) {
     return remote;
 }
 
-void remote_disconnect(driver_remote *remote) {
-    lock_acquire(&remote->guard);
-    remote->stack = NULL;
-    lock_release(&remote->guard);
-}
-
 driver_remote *remote_retain(driver_remote *remote) {
     atomic_fetch_add(&remote->references, 1);
     return remote;

@@ -16,9 +16,6 @@ typedef struct driver_remote {
 } driver_remote;
 
 driver_remote *remote_create(struct driver *stack);
-/* From now on remote_enter gives NULL. Waits for those who have entered. */
-void remote_disconnect(driver_remote *remote);
-
 driver_remote *remote_retain(driver_remote *remote);
 void remote_release(driver_remote *remote);
 

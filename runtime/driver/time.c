@@ -3,8 +3,6 @@
 #include "runtime/driver/park.h"
 #include "trace/record/emit.h"
 
-#define TICK_NS 1000000
-
 static uint64_t tick_at_or_after(int64_t time) {
     return time > 0 ? (uint64_t)(time - 1) / TICK_NS + 1 : 0;
 }

@@ -4,6 +4,8 @@
 
 #include "runtime/driver/driver.h"
 
+#define TICK_NS 1000000
+
 void time_init(driver *stack);
 /* Parks no longer than until the next timer. A paused clock jumps there instead. */
 void time_park(driver *stack, int64_t deadline);

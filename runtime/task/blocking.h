@@ -4,6 +4,10 @@
 
 #include <rouse/base.h>
 
+/* Like rouse_blocking, but if fn never starts it gives the reason, such as -ETIMEDOUT. `started`
+ * may be NULL. */
+int blocking_run(rouse_fn fn, void *arg, rouse_deadline deadline, bool *started);
+
 /* Joins them. Call it once the pool's tasks and jobs are over, and never for an inherited pool. */
 void blocking_shutdown(rouse_pool *pool);
 

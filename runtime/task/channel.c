@@ -9,8 +9,9 @@
 #include <string.h>
 
 #define FIRST_SLOTS 16
-#define KEPT_BYTES ((size_t)1 << 20) /* an unbounded ring larger than this goes once it is empty \
-                                      */
+#define KEPT_BYTES                                                                \
+    ((size_t)1 << 20) /* an unbounded ring larger than this goes once it is empty \
+                       */
 
 struct rouse_channel {
     lock guard;

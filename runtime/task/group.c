@@ -1,4 +1,5 @@
 #include "runtime/task/context.h"
+#include "runtime/task/task.h"
 #include "runtime/task/waiter.h"
 
 #include <rouse/group.h>
@@ -8,6 +9,7 @@
 struct rouse_group {
     lock guard;
     bool cancelled;
+    size_t undriven; /* members in current-thread pools, which run only while the owner waits */
     list_link members;
     list_link waiters;
     outcome failure; /* the first that no wait has reported */
@@ -43,6 +45,7 @@ static void member_finished(void *owner, outcome *result) {
     else
         group->failure = outcome_first(group->failure, *result);
     list_remove(&self->link);
+    group->undriven -= self->task->pool_owner != NULL;
     if (list_is_empty(&group->members))
         wake_list_claim_all(&woken, &group->waiters, 0);
     lock_release(&group->guard);
@@ -66,22 +69,31 @@ int rouse_group_spawn(rouse_group *group, rouse_pool *pool, const char *name, ro
         group->cancelled
             ? error_fixed(-ECANCELED, "the group is cancelled, and takes no new tasks")
             : task_spawn_owned(pool, &joining->task, name, fn, arg, member_finished, joining);
-    if (status == 0)
+    if (status == 0) {
         list_append(&group->members, &joining->link);
+        group->undriven += joining->task->pool_owner != NULL;
+    }
     lock_release(&group->guard);
     if (status != 0)
         free(joining);
     return status;
 }
 
-static int refuse_member(rouse_group *group) {
-    bool found = false;
-    lock_acquire(&group->guard);
-    for (list_link *link = group->members.next;
-         this_thread.task && !found && link != &group->members; link = link->next)
-        found = container_of(link, member, link)->task == this_thread.task;
-    lock_release(&group->guard);
-    return found ? error_fixed(-EDEADLK, "a task cannot wait for the group that it is in") : 0;
+static int refuse_member(const rouse_group *group) {
+    const rouse_task *caller = this_thread.task;
+    if (caller && caller->finished == member_finished && ((member *)caller->owner)->group == group)
+        return error_fixed(-EDEADLK, "a task cannot wait for the group that it is in");
+    return 0;
+}
+
+static void drive_own_pool(const rouse_group *group, latch *wait) {
+    for (list_link *link = group->members.next; link != &group->members; link = link->next) {
+        const rouse_task *task = container_of(link, member, link)->task;
+        if (task->pool_owner == &this_thread) {
+            latch_init_on(wait, task->pool, WAIT_GROUP, wait->object);
+            return;
+        }
+    }
 }
 
 /* Takes the failure once there have been no members. */
@@ -90,6 +102,8 @@ static int await_members(rouse_group *group, rouse_deadline deadline, outcome *f
     if (!list_is_empty(&group->members)) {
         waiter self;
         waiter_init(&self, WAIT_GROUP, (uintptr_t)group, NULL);
+        if (group->undriven && !this_thread.worker)
+            drive_own_pool(group, &self.latch);
         list_append(&group->waiters, &self.link);
         int status = waiter_wait(&self, &group->guard, deadline);
         if (status != 0)

@@ -1,6 +1,6 @@
 /* Sleeps and intervals. A sleep is a wait for a latch that nobody sets. */
 #include "runtime/base/error.h"
-#include "runtime/sched/latch.h"
+#include "runtime/sched/worker.h"
 #include "runtime/task/context.h"
 
 #include <rouse/time.h>
@@ -9,6 +9,9 @@
 
 int rouse_sleep_until(rouse_deadline deadline) {
     int status = task_checkpoint();
+    /* Even for a time that has passed, so that a short sleep does not fail only now and then. */
+    if (status == 0 && this_thread.task && deadline.at != INT64_MAX)
+        status = driver_require_time(&this_thread.worker->driver);
     if (status != 0)
         return status;
     /* A timeout is this call's success, so the caller's last failure must survive it. */

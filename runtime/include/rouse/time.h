@@ -41,7 +41,8 @@ typedef struct rouse_timer rouse_timer;
 /* A NULL pool is the caller's own. The timer is not yet set. */
 ROUSE_API int rouse_timer_create(rouse_pool *pool, rouse_timer **timer, void (*fn)(void *arg),
                                  void *arg);
-/* The callback runs once, at this deadline and at no earlier one. -EPIPE if the pool is gone. */
+/* The callback runs once, at this deadline and at no earlier one. Once the pool begins to
+ * shut down it runs no more, and once the pool is gone this gives -ESHUTDOWN. */
 ROUSE_API int rouse_timer_reset(rouse_timer *timer, rouse_deadline deadline);
 
 typedef enum rouse_timer_state {
@@ -52,14 +53,15 @@ typedef enum rouse_timer_state {
 
 /* Unsets the timer without waiting, and says what it found. */
 ROUSE_API rouse_timer_state rouse_timer_cancel(rouse_timer *timer);
-/* Also waits for a callback that is running on another thread, so `arg` may be freed next. */
+/* Also waits for a running callback, so `arg` may be freed next, unless the caller is that
+ * callback or a job nested in it. */
 ROUSE_API void rouse_timer_destroy(rouse_timer *timer);
 
 /* For tests, inside a pool with use_current_thread and enable_time. A paused clock never resumes.
  * It jumps to the next timer whenever the worker is idle, unless a task or job is waiting for work
- * in another pool or for a blocking call. */
+ * in another pool, or a task for a blocking call. */
 ROUSE_API int rouse_clock_pause(void);
-/* Moves the paused clock forward and fires the timers that it passes. A task then yields. */
+/* Moves the paused clock forward. The callbacks and sleeping tasks that it passes run first. */
 ROUSE_API int rouse_clock_advance(rouse_time duration);
 
 #endif
