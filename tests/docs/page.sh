@@ -23,7 +23,8 @@ check_program() {
     read -ra flags < <(pkg-config --cflags --libs rouse-web libuv)
     cc -Wall -Wextra -Werror -o "$1.out" "$1" "${flags[@]}"
     # Its input stays open, as a terminal's would.
-    (cd home && exec "${as_user[@]}" timeout --kill-after=10 1 "../$1.out" <>../terminal) || status=$?
+    (cd home && exec "${as_user[@]}" timeout --kill-after=10 1 "../$1.out" <>../terminal) ||
+        status=$?
     [[ $status -eq 0 || $status -eq 124 ]] || fail "$page: the program at line $1 gave $status"
 }
 
@@ -55,23 +56,24 @@ start_scenario() {
     mkdir -p examples/rouse
     find "$ROUSE_BUILD_DIR/examples" -maxdepth 1 -type f -executable -exec cp {} examples \;
     cp "$libdir/rouse/librouse-lttng.so" examples/rouse # for those that link the fault build
-    export PATH=$scratch/prefix/bin:$scratch/examples:$PATH
-    "${as_user[@]}" scenario slow-broadcast >scenario.log &
-    export PID=$!
-    wait_until grep -qs 'http://' scenario.log
-    url=$(grep -om1 'http://[^ ]*' scenario.log)
+    export PATH=$work/prefix/bin:$work/examples:$PATH
+    start scenario scenario slow-broadcast
+    export PID=$pid
+    await grep -qs 'http://' scenario.out
+    url=$(grep -om1 'http://[^ ]*' scenario.out)
     export URL=${url%%/\?*} TOKEN=${url#*token=}
-    wait_until has_findings
+    await has_findings
 }
 
 # The script gets a process group of its own, and ends that group when it is done.
 run_commands() {
-    start_lttng
+    start_daemon
     start_scenario
     cat - commands >script <<'EOF'
 set -euo pipefail
 trap 'status=$?; trap "" TERM; kill 0; wait; exit $status' EXIT
 rouse() { command rouse "$@" || [[ $? -eq 1 && $1 == doctor ]]; }
+lttng() { command lttng --no-sessiond --group=rouse-test "$@"; }
 cd home
 set -x
 EOF
@@ -79,27 +81,31 @@ EOF
         fail "$page: the last command above failed"
 }
 
-mkdir blocks
-mkdir -m 777 home
-mkfifo terminal
-touch blocks/links commands
-awk -v folder=blocks -f "$here/blocks.awk" "$page"
-check_links
-install_into prefix
-export LD_LIBRARY_PATH=$libdir MANPATH=$scratch/prefix/share/man
+test_page() {
+    mkdir blocks
+    mkdir -m 777 home
+    mkfifo terminal
+    touch blocks/links commands
+    awk -v folder=blocks -f "$here/blocks.awk" "$page"
+    check_links
+    install_into prefix
+    export LD_LIBRARY_PATH=$libdir MANPATH=$work/prefix/share/man
 
-definitions=()
-has_commands=false
-for block in blocks/[0-9]*; do
-    if [[ $block == *.sh ]]; then
-        if grep -vE '^(\./dev|git clone) ' "$block" >>commands; then
-            has_commands=true
+    definitions=()
+    has_commands=false
+    for block in blocks/[0-9]*; do
+        if [[ $block == *.sh ]]; then
+            if grep -vE '^(\./dev|git clone) ' "$block" >>commands; then
+                has_commands=true
+            fi
+        elif has_main "$block"; then
+            check_program "$block"
+            echo "cp ../$block app.c" >>commands
+        else
+            check_fragment "$block"
         fi
-    elif has_main "$block"; then
-        check_program "$block"
-        echo "cp ../$block app.c" >>commands
-    else
-        check_fragment "$block"
-    fi
-done
-! $has_commands || run_commands
+    done
+    ! $has_commands || run_commands
+}
+
+run_tests

@@ -1,9 +1,5 @@
-# These use the shipped libraries, not the fault build.
-
-# qemu-user does not pass seccomp filters on.
-if(NOT CMAKE_CROSSCOMPILING)
-  rouse_add_program(refused SOURCES refused.c service.c LINK rouse::rouse PkgConfig::cmocka)
-  rouse_add_test(host/refused COMMAND refused LABELS host)
+if(TARGET test_host_refused)
+  target_sources(test_host_refused PRIVATE service.c)
 endif()
 
 rouse_add_program(unloaded LINK PkgConfig::cmocka Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,15 +1,17 @@
 # shellcheck shell=bash
-# A scratch folder outside the checkout with a copy of the user's project, and checks of its app.
-set -euo pipefail
-# shellcheck source=../support/scratch.sh
-source "$ROUSE_SOURCE_DIR/tests/support/scratch.sh"
-cp -r "$ROUSE_SOURCE_DIR/tests/install/consumer" .
+# Adds to the sandbox what it takes to install rouse, build the user's project and check its app.
+# shellcheck source=../support/sandbox.sh
+source "$ROUSE_SOURCE_DIR/tests/support/sandbox.sh"
+unset LD_LIBRARY_PATH # only what is installed may be found
+umask 022
+cp -r "$ROUSE_SOURCE_DIR/tests/install/consumer" "$sandbox"
+consumer=$sandbox/consumer
 
 # install_into PREFIX [BUILD]: installs elsewhere and then moves it, since any prefix must do.
 install_into() {
-    cmake --install "${2:-$ROUSE_BUILD_DIR}" --prefix "$scratch/staging" >/dev/null
+    cmake --install "${2:-$ROUSE_BUILD_DIR}" --prefix "$work/staging" >/dev/null
     mv staging "$1"
-    use_prefix "$scratch/$1"
+    use_prefix "$work/$1"
 }
 
 use_prefix() {
@@ -21,13 +23,13 @@ use_prefix() {
 build_with_pkgconfig() {
     local flags
     read -ra flags < <(pkg-config --cflags --libs "$2")
-    cc -o "$1" consumer/app.c "${flags[@]}" "${@:3}"
+    cc -o "$1" "$consumer/app.c" "${flags[@]}" "${@:3}"
 }
 
 # build_with_cmake FOLDER [OPTION...]
 build_with_cmake() {
-    quietly cmake -S consumer -B "$@" -G Ninja
-    quietly cmake --build "$1" --target app app-static
+    expect 0 cmake -S "$consumer" -B "$@" -G Ninja
+    expect 0 cmake --build "$1" --target app app-static
 }
 
 needed_by() {
@@ -55,7 +57,7 @@ names_the_culprit() {
 check_dashboard() {
     local fetch=(curl --silent --show-error --fail --noproxy '*')
     [[ $("${fetch[@]}" "$app_url") == *"<html"* ]] || fail "$app_url is not a page"
-    wait_until names_the_culprit "${fetch[@]}" "${app_url/\?/api/v1/findings?}"
+    await names_the_culprit "${fetch[@]}" "${app_url/\?/api/v1/findings?}"
 }
 
 doctor() {
@@ -64,25 +66,25 @@ doctor() {
 
 # check_doctor COMMAND
 check_doctor() {
-    wait_until names_the_culprit doctor "$1"
+    await names_the_culprit doctor "$1"
 }
 
 # check_apps APP...: each shows its slow broadcast on the dashboard and in an LTTng trace.
 check_apps() {
     local program
     local -A pids
-    start_lttng
-    quietly "${as_user[@]}" lttng -n create install --output "$scratch/trace"
-    quietly "${as_user[@]}" lttng -n enable-event --userspace rouse:broadcast_push
-    quietly "${as_user[@]}" lttng -n add-context --userspace --type vpid
-    quietly "${as_user[@]}" lttng -n start
+    start_daemon
+    lttng create install --output "$work/trace"
+    lttng enable-event --userspace rouse:broadcast_push
+    lttng add-context --userspace --type vpid
+    lttng start
     for program in "$@"; do
         start_app "$program"
         check_dashboard
         pids[$program]=$app_pid
         stop_app
     done
-    quietly "${as_user[@]}" lttng -n destroy
+    lttng destroy
     babeltrace2 trace >events
     for program in "$@"; do
         grep -q "rouse:broadcast_push.*vpid = ${pids[$program]} " events ||

@@ -2,8 +2,6 @@
 # What the installed libraries export, need and ask of the loader.
 source "$(dirname "$0")/fixture.sh"
 
-install_into prefix
-
 # check_library NAME HEADER: its global names are exactly the functions that the header declares.
 check_library() {
     local shared=$libdir/lib$1.so archive=$libdir/lib$1.a
@@ -23,12 +21,19 @@ check_library() {
     ! grep -E 'RUNPATH|RPATH|TEXTREL' elf || fail "lib$1.so has a run path or text relocations"
     ! grep -E 'pause_point|fault_is_on' elf || fail "lib$1.so holds parts of the fault build"
 }
-check_library rouse rouse.h
-check_library rouse-web web.h
 
-! needed_by "$libdir/librouse.so" | grep -vE '^(libc\.so|ld-linux)' ||
-    fail "librouse needs more than libc"
-! needed_by "$libdir/librouse-web.so" | grep -E 'librouse|lttng|babeltrace' ||
-    fail "librouse-web needs those"
-! readelf --wide --relocs "$libdir/librouse.so" | grep -E 'rouse_|DTPMOD|TLSDESC' ||
-    fail "librouse reaches its own functions or thread-locals through the loader"
+test_libraries_keep_to_their_interface() {
+    install_into prefix
+
+    check_library rouse rouse.h
+    check_library rouse-web web.h
+
+    ! needed_by "$libdir/librouse.so" | grep -vE '^(libc\.so|ld-linux)' ||
+        fail "librouse needs more than libc"
+    ! needed_by "$libdir/librouse-web.so" | grep -E 'librouse|lttng|babeltrace' ||
+        fail "librouse-web needs those"
+    ! readelf --wide --relocs "$libdir/librouse.so" | grep -E 'rouse_|DTPMOD|TLSDESC' ||
+        fail "librouse reaches its own functions or thread-locals through the loader"
+}
+
+run_tests "$@"

@@ -7,16 +7,22 @@
 set -euo pipefail
 models=$(dirname "$(realpath "$0")")
 model=${1:?"usage: check.sh sleep|deque [--large]"}
-# shellcheck source=../support/scratch.sh
-source "$models/../support/scratch.sh"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
 cp "$models"/*.pml .
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
 
 # search OPTIMISATION DEFINITION...: the verifier's report. Threads at rest are no error (-E).
 search() {
     local definitions=("${@:2}")
-    quietly spin -a "${definitions[@]/#/-D}" "$model.pml"
-    quietly cc "$1" -w -DSAFETY -DNOFAIR -DMEMLIM=12000 -o pan pan.c
-    ./pan -E -n -m100000 "-w$hash_bits"
+    spin -a "${definitions[@]/#/-D}" "$model.pml" >&2 &&
+        cc "$1" -w -DSAFETY -DNOFAIR -DMEMLIM=12000 -o pan pan.c &&
+        ./pan -E -n -m100000 "-w$hash_bits"
 }
 
 # holds DEFINITION...

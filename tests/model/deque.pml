@@ -67,7 +67,7 @@ inline drain() {
     od
 }
 
-/* The owner's. A loop of failed swaps changes nothing, so each loop is the one step that succeeds. */
+/* The owner's. Failed swaps change nothing, so each loop of them is the one step that succeeds. */
 
 inline store_bottom(value) {
     own_bottom = value;
