@@ -20,11 +20,9 @@ function judgeTarget(target, rounds, peers) {
     ? [...peers].sort((a, b) => figure(a) - figure(b))
     : peers.filter((label) => label === target.peer);
   if (target.peer && !peer) return [];
-  const reached = summarise(rounds.map((round) => {
-    const [ours, theirs] = [round.rouse[metric], peer ? round[peer][metric] : 0];
-    return target.ratio === undefined ? ours - theirs : theirs / ours;
-  }));
-  return [{ ...target, label: peer ?? 'rouse', reached, verdict: verdict(reached, target) }];
+  const reached = summarise(rounds.map((round) => (
+    peer ? round[peer][metric] / round.rouse[metric] : round.rouse[metric])));
+  return [{ ...target, label: peer ?? 'rouse', verdict: verdict(reached, target) }];
 }
 
 export function judge(row, { mood, rounds }, labels) {

@@ -1,8 +1,7 @@
 // Judged rows as text for a terminal, or as a Markdown table.
 import os from 'node:os';
 
-const COUNTS = ['allocations', 'wakeups', 'parks'];
-const SIZES = ['mapped', 'resident'];
+const COUNTS = ['allocations', 'wakeups'];
 
 const digits = (value) => String(Number(value.toPrecision(3)));
 
@@ -14,7 +13,7 @@ function scaled(value, step, units) {
 
 function amount(value, metric) {
   if (COUNTS.includes(metric)) return digits(value);
-  if (SIZES.includes(metric)) return scaled(value, 1024, ['B', 'KiB', 'MiB', 'GiB']);
+  if (metric === 'resident') return scaled(value, 1024, ['B', 'KiB', 'MiB', 'GiB']);
   return scaled(value, 1000, ['ns', 'µs', 'ms', 's']);
 }
 
@@ -23,11 +22,10 @@ function ratioText(ratio) {
   return `${digits(ratio.median)}x (${digits(ratio.low)}–${digits(ratio.high)})`;
 }
 
-function targetText({ metric, peer, ratio, most, reached, verdict }) {
+function targetText({ metric, peer, ratio, most, verdict }) {
   const of = metric === 'wall' ? '' : `${metric} `;
   if (ratio !== undefined) return `${of}${ratio}x${peer === 'best' ? ' the best' : ''}: ${verdict}`;
-  const added = peer ? ` added (${amount(reached.median, metric)})` : '';
-  return `${of}at most ${amount(most, metric)}${added}: ${verdict}`;
+  return `${of}at most ${amount(most, metric)}: ${verdict}`;
 }
 
 /** A line for each program: its name, its figures, their ratios to rouse's, and its targets. */

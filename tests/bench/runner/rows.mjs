@@ -4,16 +4,19 @@
  * @typedef {object} Row
  * @property {string} name GROUP/REST
  * @property {string} title what one operation is
- * @property {string} run the case and its options; upper-case ones are environment variables
+ * @property {string} run the case and its options; upper-case ones are environment variables,
+ *     in which @ stands for the folder of the programs
  * @property {(string | [string, string])[]} [peers] PROGRAM, or [label, 'PROGRAM OPTIONS']
+ * @property {string} [program] rouse's side, if it is not bench-rouse
+ * @property {number} [rounds]
  * @property {Target[]} [targets]
  * @property {string[]} [metrics] the figures to show, if not wall and CPU time
  *
  * @typedef {object} Target
  * @property {string} metric
- * @property {string} [peer] a label, or 'best'; without one the target is on rouse's own figure
+ * @property {string} [peer] a label, or 'best'
  * @property {number} [ratio] the least for the peer's figure over rouse's
- * @property {number} [most] the most for rouse's figure, less the peer's
+ * @property {number} [most] the most for rouse's own figure
  */
 
 /** @returns {Row} */
@@ -23,7 +26,7 @@ export function row(name, title, run, peers = [], targets = [], more = {}) {
 
 export const times = (ratio, peer, metric = 'wall') => ({ metric, peer, ratio });
 export const level = (peer, metric) => times(1, peer, metric);
-export const atMost = (most, metric, peer) => ({ metric, peer, most });
+export const atMost = (most, metric) => ({ metric, most });
 
 export const workers = (count) => (count === 1 ? '1 worker' : `${count} workers`);
 
@@ -33,8 +36,8 @@ export function short(count) {
 }
 
 /** The programs that a row runs, rouse first. */
-export function contenders({ run, peers }) {
-  return ['rouse', ...peers].map((peer) => {
+export function contenders({ run, peers, program: ours = 'rouse' }) {
+  return [['rouse', ours], ...peers].map((peer) => {
     const [label, command] = Array.isArray(peer) ? peer : [peer, peer];
     const [program, ...options] = command.split(' ');
     return { label, program, words: [...run.split(' '), ...options] };

@@ -2,5 +2,7 @@
 import { driverRows } from './drivers.mjs';
 import { loopRows } from './loops.mjs';
 import { poolRows } from './pool.mjs';
+import { recorderRows } from './recorder.mjs';
+import { scaleRows } from './scale.mjs';
 
-export const table = [...poolRows, ...loopRows, ...driverRows];
+export const table = [...poolRows, ...loopRows, ...driverRows, ...recorderRows, ...scaleRows];
