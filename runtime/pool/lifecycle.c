@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #define THREAD_NAME_LENGTH 15
 
@@ -147,16 +146,14 @@ static int prepare_worker(rouse_pool *pool, unsigned index, bool has_process_fen
     return status;
 }
 
-/* One mapping, whose pages cost nothing until they are used. */
-static size_t pool_size(unsigned threads) {
-    return sizeof(rouse_pool) + threads * sizeof(worker);
-}
-
 static rouse_pool *allocate_pool(const rouse_pool_config *config, bool is_global) {
-    rouse_pool *pool = mmap(NULL, pool_size(config->threads), PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pool == MAP_FAILED)
+    /* Unlike an aligned allocation, calloc leaves untouched the pages that workers never use. */
+    size_t alignment = alignof(rouse_pool);
+    char *block = calloc(1, alignment + sizeof(rouse_pool) + config->threads * sizeof(worker));
+    if (!block)
         return NULL;
+    rouse_pool *pool = (rouse_pool *)(block + -(uintptr_t)block % alignment);
+    pool->block = block;
     const char *usual = is_global ? "global" : "rouse";
     snprintf(pool->name, sizeof pool->name, "%s",
              config->name && *config->name ? config->name : usual);
@@ -188,7 +185,7 @@ int pool_create(rouse_pool **made, const rouse_pool_config *given, bool is_globa
     gate_load();
     rouse_pool *pool = allocate_pool(&config, is_global);
     if (!pool)
-        return error_system(-errno, "no memory for a pool; use fewer threads");
+        return error_fixed(-ENOMEM, "no memory for a pool; use fewer threads");
     for (unsigned i = 0; i < pool->threads && status == 0; i++)
         status = prepare_worker(pool, i, has_process_fence);
     if (status == 0)
@@ -229,7 +226,7 @@ void pool_free(rouse_pool *pool) {
     }
     stack_arena_destroy(&pool->stacks);
     record_pool_close(pool->trace);
-    munmap(pool, pool_size(pool->threads));
+    free(pool->block);
 }
 
 unsigned rouse_pool_threads(const rouse_pool *pool) {

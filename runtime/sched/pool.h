@@ -23,6 +23,7 @@ struct rouse_pool {
     struct blocking_pool *_Atomic blocking;
     rouse_pool_config config;
     char name[RECORD_NAME_SIZE];
+    void *block; /* to free */
 
     alignas(64) _Atomic uint64_t counters;
     injector injector;

@@ -152,8 +152,7 @@ TEST(destroy_returns_every_thread_descriptor_and_mapping) {
         use_a_pool();
     AWAIT(count_entries("/proc/self/task") <= threads); /* a joined thread lingers briefly */
     assert_int_equal(count_entries("/proc/self/fd"), descriptors);
-    assert_in_range(address_space(), 0,
-                    pages + 128); /* less than one pool's own mapping, times 30 */
+    assert_in_range(address_space(), 0, pages + 1024); /* room for the heap, but not for a stack */
 }
 
 TEST(a_pool_installs_no_handler_and_leaks_no_descriptor_to_children) {
