@@ -7,7 +7,7 @@ declare -A package_groups=(
              libmicrohttpd-dev libcjson-dev libdw-dev libbabeltrace2-dev libcmocka-dev libuv1-dev"
     [test]="g++ clang libclang-rt-dev git:git nodejs:node npm:npm chromium:chromium lttng-tools
             babeltrace2 redis-tools:redis-benchmark spin:spin gdb:gdb jq:jq curl:curl man-db:man
-            procps:ps iproute2:ss dpkg-dev file:file"
+            procps:ps iproute2:ss wrk:wrk dpkg-dev file:file"
     [lint]="clang-format clang-tidy shellcheck:shellcheck git:git nodejs:node npm:npm g++
             libomp-dev libtbb-dev libpthreadpool-dev"
     [bench]="g++ clang nodejs:node cargo:cargo libomp-dev libtbb-dev libpthreadpool-dev
