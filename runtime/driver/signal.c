@@ -82,7 +82,7 @@ static int check_catchable(int number) {
 }
 
 int signal_subscribe(subscription *self, const int *numbers, size_t count) {
-    *self = (subscription){0};
+    *self = (subscription){.fd = -1};
     for (size_t i = 0; i < count; i++) {
         int status = check_catchable(numbers[i]);
         if (status != 0)

@@ -9,6 +9,6 @@
 int blocking_run(rouse_fn fn, void *arg, rouse_deadline deadline, bool *started);
 
 /* Joins them. Call it once the pool's tasks and jobs are over, and never for an inherited pool. */
-void blocking_shutdown(rouse_pool *pool);
+void blocking_shutdown(rouse_pool *owner);
 
 #endif

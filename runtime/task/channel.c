@@ -1,10 +1,12 @@
-/* A ring of messages and two queues of waiters, under one lock. Receivers wait only while the ring
- * is empty and senders only while it is full. Whoever ends a wait copies the waiter's message. */
+/* A ring of messages and a queue of waiters, under one lock and in one cache line. Receivers wait
+ * only while the ring is empty and senders only while it is full, so never both at once. Whoever
+ * ends a wait copies the waiter's message. */
 #include "runtime/task/context.h"
 #include "runtime/task/waiter.h"
 
 #include <rouse/channel.h>
 
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +16,8 @@
                        */
 
 struct rouse_channel {
-    lock guard;
+    alignas(64) lock guard;
+    uint8_t waiting; /* WAIT_SEND or WAIT_RECV, if there are waiters */
     bool closed;
     bool unbounded;
     size_t message_size;
@@ -22,8 +25,7 @@ struct rouse_channel {
     size_t head;
     size_t count;
     char *ring;
-    list_link receivers;
-    list_link senders;
+    list_link waiters;
 };
 
 static inline void copy_message(const rouse_channel *channel, void *to, const void *from) {
@@ -64,13 +66,12 @@ static bool ring_resize(rouse_channel *channel, size_t slots) {
 int rouse_channel_create(rouse_channel **channel, size_t message_size, size_t capacity) {
     if (!channel)
         return error_fixed(-EINVAL, "rouse_channel_create needs somewhere to store the channel");
-    rouse_channel *created = *channel = calloc(1, sizeof *created);
+    rouse_channel *created = *channel = aligned_alloc(alignof(rouse_channel), sizeof *created);
     if (!created)
         return error_fixed(-ENOMEM, "no memory for a channel");
-    created->message_size = message_size;
-    created->unbounded = capacity == ROUSE_UNBOUNDED;
-    list_init(&created->receivers);
-    list_init(&created->senders);
+    *created =
+        (rouse_channel){.message_size = message_size, .unbounded = capacity == ROUSE_UNBOUNDED};
+    list_init(&created->waiters);
     if (ring_resize(created, created->unbounded ? FIRST_SLOTS : capacity))
         return 0;
     free(created);
@@ -87,12 +88,17 @@ static int fail_null(void) {
     return error_fixed(-EINVAL, "the channel or the message is NULL");
 }
 
+static inline waiter *claim(rouse_channel *channel, trace_wait kind) {
+    return channel->waiting == kind ? waiter_claim(&channel->waiters) : NULL;
+}
+
 /* Releases the lock. */
-static inline int wait_in(rouse_channel *channel, list_link *queue, trace_wait kind, void *message,
+static inline int wait_in(rouse_channel *channel, trace_wait kind, void *message,
                           rouse_deadline deadline) {
     waiter self;
     waiter_init(&self, kind, (uintptr_t)channel, message);
-    list_append(queue, &self.link);
+    channel->waiting = (uint8_t)kind;
+    list_append(&channel->waiters, &self.link);
     int status = waiter_wait(&self, &channel->guard, deadline);
     return unlikely(status == -EPIPE) ? fail_closed() : status;
 }
@@ -101,7 +107,7 @@ static int send_message(rouse_channel *channel, const void *message, rouse_deadl
     if (unlikely(!channel || (!message && channel->message_size)))
         return fail_null();
     lock_acquire(&channel->guard);
-    waiter *receiver = waiter_claim(&channel->receivers);
+    waiter *receiver = claim(channel, WAIT_RECV);
     if (receiver) {
         copy_message(channel, receiver->data, message);
         lock_release(&channel->guard);
@@ -112,7 +118,7 @@ static int send_message(rouse_channel *channel, const void *message, rouse_deadl
     if (unlikely(channel->closed))
         status = fail_closed();
     else if (channel->count == channel->slots && !channel->unbounded)
-        return wait_in(channel, &channel->senders, WAIT_SEND, (void *)message, deadline);
+        return wait_in(channel, WAIT_SEND, (void *)message, deadline);
     else if (channel->count < channel->slots || ring_resize(channel, channel->slots * 2))
         ring_push(channel, message);
     else
@@ -125,7 +131,7 @@ static int receive_message(rouse_channel *channel, void *message, rouse_deadline
     if (unlikely(!channel || (!message && channel->message_size)))
         return fail_null();
     lock_acquire(&channel->guard);
-    waiter *sender = waiter_claim(&channel->senders);
+    waiter *sender = claim(channel, WAIT_SEND);
     if (channel->count) {
         ring_pop(channel, message);
         if (sender)
@@ -136,7 +142,7 @@ static int receive_message(rouse_channel *channel, void *message, rouse_deadline
     } else if (sender) {
         copy_message(channel, message, sender->data);
     } else if (likely(!channel->closed)) {
-        return wait_in(channel, &channel->receivers, WAIT_RECV, message, deadline);
+        return wait_in(channel, WAIT_RECV, message, deadline);
     } else {
         lock_release(&channel->guard);
         return fail_closed();
@@ -171,8 +177,7 @@ void rouse_channel_close(rouse_channel *channel) {
     wake_list woken = {0};
     lock_acquire(&channel->guard);
     channel->closed = true;
-    wake_list_claim_all(&woken, &channel->senders, -EPIPE);
-    wake_list_claim_all(&woken, &channel->receivers, -EPIPE);
+    wake_list_claim_all(&woken, &channel->waiters, -EPIPE);
     lock_release(&channel->guard);
     wake_list_wake(&woken);
 }

@@ -65,10 +65,11 @@ int rouse_group_spawn(rouse_group *group, rouse_pool *pool, const char *name, ro
 
     /* Under the lock, so that neither a cancel nor the task's end sees half a member. */
     lock_acquire(&group->guard);
-    int status =
-        group->cancelled
-            ? error_fixed(-ECANCELED, "the group is cancelled, and takes no new tasks")
-            : task_spawn_owned(pool, &joining->task, name, fn, arg, member_finished, joining);
+    int status = -ECANCELED;
+    if (group->cancelled)
+        error_fixed(status, "the group is cancelled, and takes no new tasks");
+    else
+        status = task_spawn_owned(pool, &joining->task, name, fn, arg, member_finished, joining);
     if (status == 0) {
         list_append(&group->members, &joining->link);
         group->undriven += joining->task->pool_owner != NULL;

@@ -53,7 +53,9 @@ uint64_t rouse_notify_epoch(const rouse_notify *notify) {
 }
 
 int rouse_notify_wait_since(rouse_notify *notify, uint64_t epoch, rouse_deadline deadline) {
-    int status = notify ? task_checkpoint() : fail_null();
+    if (!notify)
+        return fail_null();
+    int status = task_checkpoint();
     if (status != 0)
         return status;
     lock_acquire(&notify->guard);

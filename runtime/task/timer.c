@@ -108,8 +108,8 @@ int rouse_timer_create(rouse_pool *pool, rouse_timer **timer, void (*fn)(void *a
     if (!timer || !fn)
         return error_fixed(-EINVAL, "a timer needs somewhere to be stored, and a function");
     *timer = NULL;
-    if (!pool && this_thread.worker)
-        pool = this_thread.worker->pool;
+    if (!pool && !(pool = rouse_pool_current()))
+        return error_fixed(-EINVAL, "a plain thread has no pool of its own; name the timer's pool");
     int status = pool_enter(pool);
     if (status != 0)
         return status;

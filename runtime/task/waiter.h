@@ -7,9 +7,12 @@
 #define ROUSE_TASK_WAITER_H
 
 #include "runtime/base/error.h"
+#include "runtime/base/fence.h"
 #include "runtime/driver/list.h"
 #include "runtime/driver/waker.h"
 #include "runtime/sched/latch.h"
+
+#include <stdalign.h>
 
 /* In place of a deadline: do not wait at all, or wait even in a cancelled task. */
 #define DEADLINE_TRY ((rouse_deadline){INT64_MIN})
@@ -21,11 +24,11 @@ static inline rouse_deadline deadline_from_user(rouse_deadline deadline) {
 }
 
 typedef struct waiter {
+    alignas(64) latch latch;
+    int result; /* what the claimer wants waiter_wait to return */
     list_link link;
     struct waiter *next_claimed;
     void *data; /* the queue's own business */
-    int result; /* what the claimer wants waiter_wait to return */
-    latch latch;
 } waiter;
 
 static inline void waiter_init(waiter *self, trace_wait kind, uint64_t object, void *data) {
@@ -40,8 +43,14 @@ static inline waiter *waiter_at(list_link *link) {
 
 /* Claims the oldest waiter, or returns NULL. */
 static inline waiter *waiter_claim(list_link *queue) {
-    list_link *first = list_pop(queue);
-    return first ? waiter_at(first) : NULL;
+    if (list_is_empty(queue))
+        return NULL;
+    /* Both are probably in another core's cache, and this overlaps the two transfers. */
+    waiter *first = waiter_at(queue->next);
+    prefetch_for_write(&first->link);
+    prefetch_for_write(&first->latch);
+    list_pop(queue);
+    return first;
 }
 
 /* Waiters that have been claimed and are still to be woken, oldest first. */
