@@ -1,0 +1,12 @@
+/* Prometheus's text format. */
+#ifndef ROUSE_WEB_SERVER_METRICS_H
+#define ROUSE_WEB_SERVER_METRICS_H
+
+#include "trace/diagnose/diagnose.h"
+
+#include <stdio.h>
+
+/* Returns false if memory ran out. */
+bool metrics_write(const capture *cap, const diagnosis *found, FILE *out);
+
+#endif
