@@ -57,8 +57,9 @@ void client_set_role(clients *all, client *self, client_role role) {
 
 void client_drop(client *self) {
     self->role = ROLE_DROPPED;
-    shutdown(MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-             SHUT_RDWR);
+    shutdown(
+        MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        SHUT_RDWR);
     client_resume(self);
 }
 

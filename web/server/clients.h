@@ -37,7 +37,7 @@ typedef struct clients {
     client slots[CLIENT_SLOTS];
 } clients;
 
-#define EACH_CLIENT(each, all)                                                       \
+#define EACH_CLIENT(each, all)                                                      \
     for (client *each = (all)->slots; each < (all)->slots + CLIENT_SLOTS; (each)++) \
         if ((each)->connection)
 

@@ -180,11 +180,10 @@ static void write_arrow(exporter *self, const lane *of, const arrow *each) {
         int64_t time = !in ? each->from : each->to > each->from ? each->to : each->from + 1;
         begin_slice(self, track_id(self, in ? &self->all->items[each->target] : of, TRACK_WAKES),
                     time, time);
-        (void)fprintf(self->out,
-                      ",\"cat\":\"%s\",\"name\":\"%s\",\"bind_id\":\"0x%" PRIx64
-                      "\",\"flow_%s\":true}",
-                      arrow_kind_name(each->kind), ends[each->kind][in], self->ids,
-                      in ? "in" : "out");
+        (void)fprintf(
+            self->out,
+            ",\"cat\":\"%s\",\"name\":\"%s\",\"bind_id\":\"0x%" PRIx64 "\",\"flow_%s\":true}",
+            arrow_kind_name(each->kind), ends[each->kind][in], self->ids, in ? "in" : "out");
     }
 }
 

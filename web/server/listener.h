@@ -7,10 +7,10 @@
 #include <sys/types.h>
 
 typedef struct listener {
-    int fd;                  /* non-blocking */
-    listen_address address;  /* as bound: the real port, and a host that a client can use */
-    char *socket_file;       /* absolute, since the program may change its directory */
-    dev_t device;            /* of that file, so that a successor's is left alone */
+    int fd;                 /* non-blocking */
+    listen_address address; /* as bound: the real port, and a host that a client can use */
+    char *socket_file;      /* absolute, since the program may change its directory */
+    dev_t device;           /* of that file, so that a successor's is left alone */
     ino_t inode;
 } listener;
 

@@ -80,9 +80,9 @@ static void write_process(FILE *out, const capture *cap, const diagnosis *found)
                   cap->process.lost_threads, cap->process.lost_tasks, cap->process.lost_names);
 }
 
-#define PER_POOL(name, type, help, value)                                                          \
-    family(self->out, name, type, help);                                                           \
-    CAP_EACH(each, self->pools)                                                                    \
+#define PER_POOL(name, type, help, value) \
+    family(self->out, name, type, help);  \
+    CAP_EACH(each, self->pools)           \
     (void)fprintf(self->out, "rouse_" name "{%s} %" PRIu64 "\n", each->labels, each->value)
 
 static void write_counters(const exposition *self) {

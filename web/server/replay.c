@@ -28,7 +28,7 @@ typedef struct replay {
 } replay;
 
 /* This runs for every event, so the common case makes no call. The item is not zeroed. */
-#define APPEND(self, table)                                 \
+#define APPEND(self, table)                                         \
     ((table).count < (table).room ? &(table).items[(table).count++] \
                                   : TABLE_ADD(table, 1, &(self)->all->out_of_memory))
 
@@ -184,7 +184,7 @@ static void end_park(replay *self, const trace_event *event) {
 
 /* A fold's start is a field, which nothing has checked. */
 static int64_t fold_start(const replay *self, const trace_event *event) {
-    return event->b > event->time           ? (int64_t)event->time
+    return event->b > event->time            ? (int64_t)event->time
            : (int64_t)event->b < self->began ? self->began
                                              : (int64_t)event->b;
 }

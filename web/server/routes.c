@@ -131,7 +131,8 @@ static void get_broadcast(request *self) {
     if (!query_integer(self->path + strlen(BROADCAST_PATH), 0, INT64_MAX, &id))
         reply_error(self, MHD_HTTP_BAD_REQUEST, "the broadcast's id must be a whole number");
     /* The recorder may have dropped one that the client has only just seen in a list. */
-    const snapshot *seen = param_text(self, "snapshot") ? NULL : observer_last_sample(self->observer);
+    const snapshot *seen =
+        param_text(self, "snapshot") ? NULL : observer_last_sample(self->observer);
     const cap_broadcast *found = seen ? capture_broadcast(seen->cap, (uint64_t)id) : NULL;
     if (!found || !found->ended) {
         seen = look_as_asked(self, LOOK_SAMPLE);

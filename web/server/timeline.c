@@ -260,8 +260,8 @@ static void add_overview(cJSON *json, const lanes *all) {
     char text[OVERVIEW_PIXELS + 1] = {0};
     int64_t whole = (all->end - all->start) / OVERVIEW_PIXELS + 1;
     for (unsigned pixel = 0; pixel < OVERVIEW_PIXELS; pixel++)
-        text[pixel] = mix_level(running[pixel] > 0 ? (int64_t)(running[pixel] / workers) + 1 : 0,
-                                whole + 1);
+        text[pixel] =
+            mix_level(running[pixel] > 0 ? (int64_t)(running[pixel] / workers) + 1 : 0, whole + 1);
     json_text(json, "overview", text);
 }
 

@@ -10,9 +10,9 @@
 #define TIMELINE_MAX_THREADS 256
 
 typedef struct timeline_query {
-    int64_t from, to; /* the capture's own times; from < to */
-    unsigned width;   /* pixels */
-    size_t thread_count; /* 0 for all */
+    int64_t from, to;                      /* the capture's own times; from < to */
+    unsigned width;                        /* pixels */
+    size_t thread_count;                   /* 0 for all */
     int64_t threads[TIMELINE_MAX_THREADS]; /* serials */
 } timeline_query;
 
