@@ -24,7 +24,7 @@ static void field_func(cJSON *json, const char *key, const capture *cap, uint64_
 
 void event_fields_json(cJSON *json, const capture *cap, const trace_event *event) {
     switch (event->kind) {
-        TRACE_EVENTS(DECODE, FIELD, WORD) // NOLINT(bugprone-branch-clone): some events are alike
+        TRACE_EVENTS(DECODE, FIELD, WORD)
     default:
         break;
     }
@@ -45,7 +45,7 @@ enum {
     IS_time = 0,
     IS_deadline = 0
 };
-#define SLOT_BIT(slot, type, name) +SLOT_##slot *IS_##type // NOLINT(bugprone-macro-parentheses)
+#define SLOT_BIT(slot, type, name) +SLOT_##slot *IS_##type
 #define NO_BIT(slot, type, name)
 #define SLOTS(name, level, fields, text) [EVENT_##name] = 0 fields,
 static const uint8_t slots[UINT8_MAX + 1] = {TRACE_EVENTS(SLOTS, SLOT_BIT, NO_BIT)};

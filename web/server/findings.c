@@ -75,5 +75,8 @@ cJSON *findings_json(const capture *cap, const diagnosis *found) {
     cJSON *list = json_array(json, "findings");
     CAP_EACH(each, found->findings)
         add_finding(list, cap, each);
+    cJSON *remarks = json_array(json, "remarks");
+    CAP_EACH(remark, found->remarks)
+        json_text(remarks, NULL, *remark);
     return json_finish(json);
 }

@@ -11,7 +11,7 @@
 #define QUERY_MAX_TIME (INT64_C(1) << 60)
 
 bool query_integer(const char *text, int64_t min, int64_t max, int64_t *value);
-/* Nanoseconds, with an optional sign, fraction and unit: "1500000", "-2s", "1.5 ms". */
+/* Whole nanoseconds or a duration, either with an optional sign: "1500000", "-2s", "1.5 ms". */
 bool query_time(const char *text, int64_t *ns);
 /* The position of `text` among `choices`, which are separated by commas. */
 bool query_choice(const char *text, const char *choices, int *index);

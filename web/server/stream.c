@@ -28,8 +28,9 @@ static char *compose(observer *from) {
         first = print_and_free(served_findings_json(from, sample));
         state = print_and_free(state_json(sample->cap));
         if (first && state)
-            length = asprintf(&message, "event: findings\ndata: %s\n\nevent: state\ndata: %s\n\n",
-                              first, state);
+            length =
+                asprintf(&message, "%sevent: findings\ndata: %s\n\nevent: state\ndata: %s\n\n",
+                         observer_is_live(from) ? "" : "event: fixed\ndata: {}\n\n", first, state);
     } else {
         cJSON *json = json_begin();
         json_text(json, "error", observer_error(from));

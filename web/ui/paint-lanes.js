@@ -1,0 +1,246 @@
+// The lanes themselves: states, slices, marks and gaps, with the names and the ruler around them.
+/** @import {Finding, Item, Lane, Range, Timeline} from './types.js' */
+/** @import {Box, Layout} from './layout.js' */
+import { fitText, hatch } from './canvas.js';
+import { MERGED, MIXED, OPEN, level } from './decode.js';
+import { clock, duration } from './format.js';
+import { GUTTER, RULER, rowBounds } from './layout.js';
+import { ruler } from './view.js';
+
+/**
+ * @typedef {object} Scene
+ * @property {CanvasRenderingContext2D} pen
+ * @property {import('./canvas.js').Palette} palette
+ * @property {import('./view.js').Scale} scale
+ * @property {Range} view
+ * @property {Timeline} timeline
+ * @property {Layout} layout
+ * @property {Box[]} boxes those on the screen
+ * @property {number} scroll
+ * @property {number} height of the canvas
+ * @property {number} startedUs
+ * @property {string} search in lower case
+ * @property {Finding[]} findings
+ * @property {Finding | undefined} finding the selected one
+ */
+
+/**
+ * A range's pixels on the screen, at least one wide.
+ * @type {(scene: Scene, range: Range) => ?{x: number, width: number}}
+ */
+export function extent({ scale }, { from, to }) {
+  const x = Math.max(Math.round(scale.x(from)), scale.left - 2);
+  const right = Math.min(Math.round(scale.x(to)), scale.right + 2);
+  return right < x ? null : { x, width: Math.max(right - x, 1) };
+}
+
+/** @param {string} colour as #rrggbb */
+const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+
+/** @type {WeakMap<Lane, {key: string, image: HTMLCanvasElement}>} */
+const mixImages = new WeakMap();
+
+/**
+ * Each column of pixels is a stack of its states. It is drawn once, then only moved and stretched.
+ * @type {(scene: Scene, lane: Lane, mix: string, height: number) => HTMLCanvasElement}
+ */
+function mixImage({ palette }, lane, mix, height) {
+  const key = `${palette.blocked} ${height}`;
+  const known = mixImages.get(lane);
+  if (known?.key === key) return known.image;
+  const width = mix.length / MIXED.length;
+  const pixels = new ImageData(width, height);
+  const words = new Uint32Array(pixels.data.buffer);
+  const inks = new Uint32Array(
+    Uint8Array.from(MIXED.flatMap((name) => [...channels(palette[name]), 255])).buffer);
+  for (let x = 0; x < width; x++) {
+    for (let state = 0, sum = 0, y = 0; state < MIXED.length; state++) {
+      const share = level(mix, x * MIXED.length + state);
+      sum += share;
+      const least = state === 0 && share > 0 ? 1 : 0;
+      const until = Math.min(Math.max(Math.round(sum * height), least), height);
+      for (; y < until; y++) words[(height - 1 - y) * width + x] = inks[state];
+    }
+  }
+  const image = Object.assign(document.createElement('canvas'), { width, height });
+  image.getContext('2d')?.putImageData(pixels, 0, 0);
+  mixImages.set(lane, { key, image });
+  return image;
+}
+
+/** @type {(scene: Scene, box: Box, lane: Lane) => void} */
+function paintStates(scene, box, lane) {
+  const { pen, palette, scale, timeline } = scene;
+  if (lane.mix) {
+    const left = scale.x(timeline.from);
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(mixImage(scene, lane, lane.mix, box.band), left, box.bandTop,
+      scale.x(timeline.to) - left, box.band);
+    return;
+  }
+  // Rest is drawn first, so that work shorter than a pixel is not painted over.
+  for (const name of ['away', 'blocked', 'waiting', 'awake', 'sleepy', 'searching', 'running']) {
+    pen.fillStyle = palette[name];
+    for (const state of lane.states) {
+      const at = state.name === name && extent(scene, state);
+      if (at) pen.fillRect(at.x, box.bandTop, at.width, box.band);
+    }
+  }
+  if (box.band < 14) return;
+  for (const state of lane.states) {
+    const at = extent(scene, state);
+    if (!at || at.width < 44) continue;
+    const park = lane.parks.find((each) => each.from >= state.from && each.from < state.to);
+    const ended = park?.label && !((park.flags ?? 0) & OPEN) ? ` → ${park.label.ended}` : '';
+    const busy = ['running', 'searching', 'sleepy'].includes(state.name);
+    pen.fillStyle = busy ? palette[state.name === 'running' ? 'on-alarm' : 'on-state']
+      : palette.muted;
+    const text = park?.name && at.width > 190 ? `${state.name} · ${park.name}${ended}` : state.name;
+    fitText(pen, text, at.x + 6, box.bandTop + box.band / 2 + 0.5, at.width - 10);
+  }
+}
+
+/** @type {(slice: Item) => string} */
+function sliceColour({ label, name }) {
+  if (!label) return 'dense';
+  if (label.type !== 'job') return label.type;
+  if (label.job === 'share') return 'share';
+  let hash = 0;
+  for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 65521;
+  return `job-${hash % 5}`;
+}
+
+/** @type {(slice: Item, width: number) => string} */
+function sliceText(slice, width) {
+  const { count = 1, name, flags = 0 } = slice;
+  if (flags & MERGED) return name ? `${name} and others` : 'many short slices';
+  const text = count > 1 ? `${name} ×${count}` : name;
+  return width > text.length * 6.5 + 80 ? `${text}  ·  ${duration(slice.to - slice.from)}` : text;
+}
+
+/** @type {(scene: Scene, box: Box, slice: Item) => void} */
+function paintSlice(scene, box, slice) {
+  const { pen, palette, search } = scene;
+  const at = extent(scene, slice);
+  if (!at) return;
+  const { top, height } = rowBounds(box, slice.row);
+  const found = !search || `${slice.name} ${slice.label?.function}`.toLowerCase().includes(search);
+  pen.globalAlpha = found ? 1 : 0.22;
+  pen.fillStyle = search && found ? palette.searching : palette[sliceColour(slice)];
+  if (at.width < 24) {
+    pen.fillRect(at.x, top, at.width > 3 ? at.width - 1 : at.width, height);
+    return;
+  }
+  pen.beginPath();
+  pen.roundRect(at.x, top, at.width - 1, height, 3);
+  pen.fill();
+  pen.fillStyle = palette[search && found ? 'on-state' : 'on-slice'];
+  fitText(pen, sliceText(slice, at.width), at.x + 6, top + height / 2 + 0.5, at.width - 10);
+}
+
+/** @type {(scene: Scene, box: Box, mark: Item) => void} */
+function paintMark({ pen, palette, scale }, box, mark) {
+  const x = Math.round(scale.x(mark.from)) + 0.5;
+  const y = box.bandTop;
+  if (x < scale.left || x > scale.right) return;
+  const bad = ['job_failed', 'slow_broadcast', 'broadcast_withdraw'].includes(mark.name);
+  const empty = mark.name === 'find_work' && mark.label?.fields?.outcome !== 'found';
+  pen.fillStyle = bad ? palette.alarm : palette[empty ? 'faint' : 'text'];
+  if (empty) {
+    pen.fillRect(x - 0.5, y - 3, 1, 7);
+    return;
+  }
+  pen.beginPath();
+  pen.moveTo(x - 3, y - 4);
+  pen.lineTo(x + 3, y - 4);
+  pen.lineTo(x, y + 1);
+  pen.fill();
+}
+
+/** @type {(scene: Scene, box: Box, gap: Item) => void} */
+function paintGap(scene, box, gap) {
+  const { pen, palette } = scene;
+  const at = extent(scene, gap);
+  if (!at) return;
+  pen.fillStyle = hatch(pen, palette.line, 1.5);
+  pen.fillRect(at.x, box.top, Math.max(at.width, 4), box.height);
+  pen.fillStyle = palette.faint;
+  pen.fillRect(at.x + at.width - 1, box.top, 1, box.height);
+  if (box.open && at.width > 70) fitText(pen, 'no data', at.x + 8, box.bandTop + 8, at.width - 12);
+}
+
+/**
+ * The pen is clipped to the plot, and moved so that y is the layout's.
+ * @param {Scene} scene
+ */
+export function paintLanes(scene) {
+  const { pen, palette, timeline } = scene;
+  pen.font = `11px ${palette.font}`;
+  for (const box of scene.boxes) {
+    const lane = timeline.lanes.get(box.thread.thread);
+    if (!lane) continue;
+    for (const gap of lane.gaps) paintGap(scene, box, gap);
+    paintStates(scene, box, lane);
+    if (!box.open) continue;
+    for (const row of lane.rows) for (const slice of row) paintSlice(scene, box, slice);
+    pen.globalAlpha = 1;
+    for (const mark of lane.marks) paintMark(scene, box, mark);
+  }
+}
+
+/** @type {(scene: Scene, box: Box, troubled: boolean) => void} */
+function paintName({ pen, palette }, box, troubled) {
+  const { worker, name, tid, pool } = box.thread;
+  const every = box.height < 12 ? 4 : 1;
+  if (!box.open && !troubled && (worker ?? 0) % every) return;
+  const text = worker === null ? name || 'thread' : `Worker ${worker}`;
+  const y = box.bandTop + box.band / 2 + 0.5;
+  pen.font = `${box.open || troubled ? 600 : 400} ${box.open ? 12 : 10}px ${palette.font}`;
+  pen.fillStyle = troubled ? palette['alarm-text'] : palette[box.open ? 'text' : 'muted'];
+  if (troubled && !box.open) pen.fillRect(0, box.top, 4, box.height);
+  if (box.open || !troubled || every === 1 || (worker ?? 0) % every === 0) {
+    fitText(pen, text, 16, y, GUTTER - 24);
+  }
+  if (!box.open) return;
+  pen.font = `11px ${palette.font}`;
+  pen.fillStyle = palette.faint;
+  fitText(pen, box.pinned && pool ? `${pool} · ${tid}` : `tid ${tid}`, 16, y + 18, GUTTER - 24);
+}
+
+/**
+ * Lines, headings and names. The pen is moved so that y is the layout's.
+ * @param {Scene} scene
+ */
+export function paintFrame(scene) {
+  const { pen, palette, scale, layout, findings } = scene;
+  for (const { name, note, top } of layout.headings) {
+    pen.fillStyle = palette.raised;
+    pen.fillRect(0, top, scale.right, 22);
+    pen.font = `600 11px ${palette.font}`;
+    pen.fillStyle = palette.muted;
+    fitText(pen, note ? `Pool ${name}` : name, 16, top + 11.5, scale.right - 32);
+  }
+  const troubled = new Set((scene.finding ? [scene.finding] : findings).map((f) => f.thread));
+  for (const box of scene.boxes) {
+    pen.fillStyle = palette.grid;
+    if (box.open) pen.fillRect(0, box.top + box.height - 1, scale.right, 1);
+    paintName(scene, box, troubled.has(box.thread.thread));
+  }
+}
+
+/** @param {Scene} scene */
+export function paintRuler({ pen, palette, scale, view, startedUs, height }) {
+  const { ticks, base, decimals } = ruler(view, scale.right - scale.left, (startedUs % 60e6) * 1e3);
+  pen.font = `11px ${palette.font}`;
+  for (const { time, text } of ticks) {
+    const x = Math.round(scale.x(time));
+    pen.fillStyle = palette.grid;
+    pen.fillRect(x, 6, 1, height);
+    pen.fillStyle = palette.muted;
+    if (x < scale.right - 56) pen.fillText(text ?? clock(startedUs, time, 0), x + 5, RULER / 2);
+  }
+  pen.fillStyle = palette.muted;
+  if (base !== null) pen.fillText(clock(startedUs, base, decimals), 16, RULER / 2);
+  pen.fillStyle = palette.line;
+  pen.fillRect(0, RULER - 1, scale.right, 1);
+}
