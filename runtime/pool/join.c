@@ -49,39 +49,59 @@ __attribute__((noinline)) static int finish(worker *self, joined *half, int a_st
     outcome a = outcome_capture(a_status);
     if (popped == &half->job)
         return outcome_deliver(outcome_first(a, run_inline(half)));
-    /* B is stolen, has run in one of A's waits, or lies under A's spawns. Waiting covers all three.
-     */
+    /* B is stolen, has run in one of A's waits, or lies under A's spawns. Waiting covers all. */
     if (popped)
         worker_unpop(self, popped);
     return outcome_deliver(outcome_first(a, await_thief(half)));
 }
 
-/* B must stay open to thieves, since A may be waiting for it. */
-__attribute__((cold, noinline)) static int join_without_room(worker *self, rouse_fn a, void *a_arg,
-                                                             joined *half) {
-    record_clock(self->trace);
-    pool_inject(self->pool, self->trace, &half->job, ADDRESS(half));
-    return finish(self, half, a(a_arg), NULL);
+static inline void prepare(joined *half, const worker *self, rouse_fn b, void *b_arg,
+                           job_runner run) {
+    half->job.run = run;
+    half->job.isolation = self->isolation;
+    half->job.kind = JOB_JOIN;
+    half->job.fn = JOB_FN(b);
+    half->job.arg = b_arg;
+    atomic_init(&half->waiter, NULL);
 }
 
-static inline __attribute__((always_inline)) int join_on(worker *self, rouse_fn a, void *a_arg,
+static int join_on(worker *self, rouse_fn a, void *a_arg, rouse_fn b, void *b_arg, job_runner run);
+
+__attribute__((cold, noinline)) static int join_at_limit(worker *self, rouse_fn a, void *a_arg,
                                                          rouse_fn b, void *b_arg, job_runner run) {
+    if (deque_make_room(&self->jobs))
+        return join_on(self, a, a_arg, b, b_arg, run);
+    /* B must stay open to thieves, since A may be waiting for it. */
     joined half;
-    half.job.run = run;
-    half.job.isolation = self->isolation;
-    half.job.kind = JOB_JOIN;
-    half.job.fn = JOB_FN(b);
-    half.job.arg = b_arg;
-    atomic_init(&half.waiter, NULL);
-    if (unlikely(!deque_has_room(&self->jobs)))
-        return join_without_room(self, a, a_arg, &half);
-    if (unlikely(deque_push(&self->jobs, &half.job)))
-        worker_publish(self);
-    int status = a(a_arg);
-    job *popped = worker_pop(self);
-    if (unlikely(popped != &half.job || status != 0))
-        return finish(self, &half, status, popped);
-    return finish_inline(((rouse_fn)half.job.fn)(half.job.arg));
+    prepare(&half, self, b, b_arg, run);
+    record_clock(self->trace);
+    pool_inject(self->pool, self->trace, &half.job, ADDRESS(&half));
+    return finish(self, &half, a(a_arg), NULL);
+}
+
+__attribute__((noinline)) static int publish_and_call(worker *self, rouse_fn a, void *a_arg) {
+    worker_publish(self);
+    return a(a_arg);
+}
+
+/* Shaped so that little is live across A, and B is a tail call. */
+inline __attribute__((always_inline)) static int
+join_on(worker *self, rouse_fn a, void *a_arg, rouse_fn b, void *b_arg, job_runner run) {
+    uint32_t bottom = deque_bottom(&self->jobs);
+    if (unlikely(bottom == self->jobs.limit))
+        return join_at_limit(self, a, a_arg, b, b_arg, run);
+    {
+        joined half;
+        prepare(&half, self, b, b_arg, run);
+        bool must_publish = deque_push_at(&self->jobs, bottom, &half.job);
+        int status = unlikely(must_publish) ? publish_and_call(self, a, a_arg) : a(a_arg);
+        job *popped = worker_pop(self);
+        if (unlikely(popped != &half.job) || unlikely(status != 0))
+            return finish(self, &half, status, popped);
+        b = (rouse_fn)half.job.fn;
+        b_arg = half.job.arg;
+    }
+    return b(b_arg);
 }
 
 int join_halves(worker *self, rouse_fn fn, void *a, void *b) {
@@ -110,7 +130,9 @@ __attribute__((cold, noinline)) static int join_from_outside(rouse_fn a, void *a
 
 int rouse_join(rouse_fn a, void *a_arg, rouse_fn b, void *b_arg) {
     worker *self = this_thread.job_worker;
-    if (unlikely(!self || !a || !b))
+    if (unlikely(!self))
         return join_from_outside(a, a_arg, b, b_arg);
+    if (unlikely(!a || !b))
+        return refuse_null_function(__func__);
     return join_on(self, a, a_arg, b, b_arg, run_joined);
 }

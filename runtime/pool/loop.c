@@ -6,15 +6,24 @@
 #include <rouse/loop.h>
 #include <string.h>
 
-#define RANGES_PER_WORKER 8
-#define FEWEST_LEAVES 16
+#define RANGE_US 1 /* how long one call of a loop's function should take */
+#define FIRST_RANGES 256
+#define FEWEST_LEAVES 4 /* for each worker */
+#define MOST_LEAVES 32
+#define SMALL_LEAF 128
 
-/* Near `count / parts`, but no more than some square roots of the count: ranges of that size are
- * many, and yet hide the cost of a call. */
-static size_t grain_of(size_t count, size_t parts) {
-    size_t wanted = count / parts + (count % parts > 0);
-    size_t most = (size_t)8 << (64 - __builtin_clzll(count | 1)) / 2;
-    return wanted < most ? wanted : most;
+static size_t min_size(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static size_t divide_up(size_t count, size_t parts) {
+    return (count - 1) / parts + 1;
+}
+
+/* Some square roots of the count: cheap items may be followed by dear ones, and ranges of this size
+ * are many and yet hide the cost of a call. */
+static size_t largest_range(size_t count) {
+    return (size_t)16 << (64 - __builtin_clzll(count | 1)) / 2;
 }
 
 /* Runs `root`, whose first member is the user's function, as a job that shows under that name. */
@@ -45,9 +54,10 @@ typedef struct range {
     void *arg;
     const rouse_scope *scope; /* or NULL */
     size_t begin, end;
-    size_t grain;
+    size_t largest;
     unsigned workers;     /* that this range is still to be shared among at once */
-    const worker *origin; /* that chose the grain */
+    const worker *origin; /* that alone may use *grain */
+    size_t *grain;        /* how many items took RANGE_US lately */
 } range;
 
 static int run_range(void *arg);
@@ -59,36 +69,53 @@ static int split_range(worker *self, range *left) {
     return join_halves(self, run_range, left, &right);
 }
 
-/* After the first split among the workers, a range splits again only when thieves have emptied the
- * deque. A thief's range is evidence of imbalance, so it chooses a finer grain. */
-static int run_range(void *arg) {
-    range *part = arg;
-    worker *self = this_thread.job_worker;
-    unsigned threads = self->pool->threads;
-    if (part->origin != self) {
-        size_t count = part->end - part->begin;
-        part->grain = threads == 1 && !part->scope
-                          ? count
-                          : grain_of(count, (size_t)threads * RANGES_PER_WORKER);
-        part->workers = part->origin ? part->workers : threads;
-        part->origin = self;
+static int run_grain(worker *self, range *part) {
+    size_t begin = part->begin, count = min_size(part->end - begin, *part->grain);
+    uint64_t before = self->trace->now;
+    part->begin += count;
+    int status = ((rouse_range_fn)part->fn)(part->arg, begin, part->begin);
+    if (count == *part->grain) {
+        uint64_t took = record_elapsed(before, record_clock(self->trace));
+        *part->grain = min_size(count * RANGE_US * ticks.per_us / (took + 1) + 1, part->largest);
     }
+    return status;
+}
+
+/* After the first split among the workers, a range splits again only when thieves have emptied the
+ * deque and enough is left to be worth a steal. */
+static int run_grains(worker *self, range *part) {
     outcome first = {0};
     while (part->begin < part->end && !(part->scope && part->scope->cancelled)) {
-        size_t begin = part->begin, count = part->end - begin;
-        int status;
-        if (count > part->grain && threads > 1 &&
-            (part->workers > 1 || !deque_length(&self->jobs))) {
-            status = split_range(self, part);
+        size_t count = part->end - part->begin;
+        bool is_wanted = part->workers > 1 ? count > 1
+                                           : count > *part->grain && !deque_length(&self->jobs) &&
+                                                 self->pool->threads > 1;
+        int status = is_wanted ? split_range(self, part) : run_grain(self, part);
+        if (is_wanted)
             part->begin = part->end;
-        } else {
-            part->begin += count < part->grain ? count : part->grain;
-            status = ((rouse_range_fn)part->fn)(part->arg, begin, part->begin);
-        }
         if (unlikely(status != 0))
             first = outcome_first(first, outcome_capture(status));
     }
     return likely(first.status == 0) ? 0 : outcome_deliver(first);
+}
+
+static int run_range(void *arg) {
+    range *part = arg;
+    worker *self = this_thread.job_worker;
+    if (part->origin == self)
+        return run_grains(self, part);
+    if (self->pool->threads == 1 && !part->scope)
+        return ((rouse_range_fn)part->fn)(part->arg, part->begin, part->end);
+    range own = *part;
+    size_t count = own.end - own.begin;
+    if (!own.origin) {
+        own.workers = self->pool->threads;
+        own.largest = largest_range(count);
+    }
+    size_t grain = min_size(divide_up(count, FIRST_RANGES), own.largest);
+    own.origin = self;
+    own.grain = &grain;
+    return run_grains(self, &own);
 }
 
 int rouse_for(rouse_pool *pool, size_t begin, size_t end, rouse_range_fn fn, void *arg) {
@@ -115,10 +142,16 @@ typedef struct reduction {
 
 typedef struct subtree {
     void (*fold)(void);
-    const reduction *how;
+    reduction *how;
     size_t begin, end;
     void *accumulator; /* holds the identity */
 } subtree;
+
+static size_t leaf_size(size_t count, size_t threads) {
+    size_t fine = divide_up(count, threads * MOST_LEAVES);
+    size_t leaf = min_size(fine > SMALL_LEAF ? fine : SMALL_LEAF, largest_range(count));
+    return min_size(leaf, divide_up(count, threads * FEWEST_LEAVES));
+}
 
 static int run_subtree(void *arg) {
     const subtree *tree = arg;
@@ -135,6 +168,12 @@ static int run_subtree(void *arg) {
     return status;
 }
 
+static int run_tree(void *arg) {
+    subtree *all = arg;
+    all->how->leaf = leaf_size(all->end - all->begin, this_thread.worker->pool->threads);
+    return run_subtree(all);
+}
+
 int rouse_reduce(rouse_pool *pool, size_t begin, size_t end, rouse_fold_fn fold,
                  rouse_combine_fn combine, void *arg, void *result, size_t size) {
     if (unlikely(!combine))
@@ -145,8 +184,7 @@ int rouse_reduce(rouse_pool *pool, size_t begin, size_t end, rouse_fold_fn fold,
                          "a pointer",
                          ROUSE_MAX_ACCUMULATOR);
     char identity[size];
-    reduction how = {combine, arg, memcpy(identity, result, size), size,
-                     grain_of(end - begin, FEWEST_LEAVES)};
+    reduction how = {combine, arg, memcpy(identity, result, size), size, 0};
     subtree all = {JOB_FN(fold), &how, begin, end, result};
-    return run_loop(pool, run_subtree, &all, begin, end);
+    return run_loop(pool, run_tree, &all, begin, end);
 }

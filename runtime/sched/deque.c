@@ -92,7 +92,7 @@ void deque_publish(deque *jobs) {
 
 job *deque_pop_contended(deque *jobs, bool *published) {
     uint32_t bottom = deque_bottom(jobs);
-    job *item = deque_popped(jobs);
+    job *item = slot_at(jobs->array, bottom);
     for (uint64_t word = atomic_load(&jobs->word);;) {
         uint32_t top = deque_top(word), split = deque_split(word);
         if ((int32_t)(bottom - split) >= 0) {

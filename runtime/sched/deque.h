@@ -82,8 +82,7 @@ static inline bool deque_has_room(deque *jobs) {
 }
 
 /* Returns true if the caller must now call deque_publish and look for sleepers. */
-static inline bool deque_push(deque *jobs, job *item) {
-    uint32_t bottom = deque_bottom(jobs);
+static inline bool deque_push_at(deque *jobs, uint32_t bottom, job *item) {
     atomic_store_explicit(&jobs->slots[bottom & jobs->mask], item, memory_order_relaxed);
     /* The job before bottom; pairs with the load of bottom in force_split. */
     atomic_store_explicit(&jobs->bottom, bottom + 1, memory_order_release);
@@ -92,23 +91,23 @@ static inline bool deque_push(deque *jobs, job *item) {
     return (int32_t)deque_word(jobs) <= (int32_t)DEQUE_PRIVATE;
 }
 
+static inline bool deque_push(deque *jobs, job *item) {
+    return deque_push_at(jobs, deque_bottom(jobs), item);
+}
+
 /* Makes every job public. Ends with an atomic swap. */
 void deque_publish(deque *jobs);
 
-/* Moves bottom down. If it returns true the job there is the caller's, and otherwise
- * deque_pop_contended must follow. */
-static inline bool deque_pop_private(deque *jobs) {
+/* Moves bottom down. If it returns true *item is the caller's, and otherwise deque_pop_contended
+ * must follow. */
+static inline bool deque_pop_private(deque *jobs, job **item) {
     uint32_t bottom = deque_bottom(jobs) - 1;
+    *item = atomic_load_explicit(&jobs->slots[bottom & jobs->mask], memory_order_relaxed);
     /* Earlier pushes before bottom; pairs with the load of bottom in force_split. */
     atomic_store_explicit(&jobs->bottom, bottom, memory_order_release);
     compiler_fence(); /* Bottom before the word; pairs with process_fence in force_split. */
     uint64_t word = deque_word(jobs);
     return (int32_t)((bottom - deque_split(word)) | (uint32_t)word) >= 0;
-}
-
-static inline job *deque_popped(const deque *jobs) {
-    return atomic_load_explicit(&jobs->slots[deque_bottom(jobs) & jobs->mask],
-                                memory_order_relaxed);
 }
 
 /* Returns NULL if thieves took everything. Sets *published if it answered a thief with jobs. */

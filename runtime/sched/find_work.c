@@ -3,6 +3,8 @@
 #include "runtime/task/suspend.h"
 
 #define PROBE_US 1       /* probing more often keeps taking lines from busy owners */
+#define MAX_PROBE_SHIFT 4 /* how far it backs off while what it steals is too small to pay */
+#define WORTH_STEALING_US 1
 #define TURN_MIN_STEPS 8 /* so that a handful of jobs always runs in the documented order */
 
 static job *searched(worker *self, job *item, trace_source source, trace_source *found_in) {
@@ -66,6 +68,27 @@ static job *keep_loot(worker *self, worker *victim, const deque_loot *loot) {
     return loot->jobs[0];
 }
 
+static void probe_less(worker *self) {
+    self->probe_shift += self->probe_shift < MAX_PROBE_SHIFT;
+}
+
+static void schedule_probe(worker *self) {
+    uint64_t interval = PROBE_US * ticks.per_us * (1 + self->pool->threads / 16);
+    self->next_probe = self->trace->now + (interval << self->probe_shift);
+}
+
+/* The latest stolen job is over, with all that it left in the deque. */
+static void judge_steal(worker *self) {
+    if (self->trace->now - self->stole_at >= WORTH_STEALING_US * ticks.per_us) {
+        self->probe_shift = 0;
+        self->next_probe = 0;
+    } else if (self->next_probe) {
+        probe_less(self);
+        schedule_probe(self);
+    }
+    self->stole_at = 0;
+}
+
 static job *steal_from(worker *self, worker *victim) {
     trace_outcome result = OUTCOME_EMPTY;
     job *item = NULL;
@@ -75,6 +98,9 @@ static job *steal_from(worker *self, worker *victim) {
         record_clock(self->trace);
         if (result == OUTCOME_FOUND)
             item = keep_loot(self, victim, &loot);
+        if (result == OUTCOME_RETRY)
+            probe_less(self);
+        self->stole_at = item ? self->trace->now : 0;
         if (loot.published)
             sleep_new_work(self->pool, self->trace);
     }
@@ -91,9 +117,11 @@ static job *steal_from(worker *self, worker *victim) {
 /* The caller's deque is empty. */
 static job *steal(worker *self, trace_source *source) {
     unsigned threads = self->pool->threads;
+    if (self->stole_at)
+        judge_steal(self);
     if (threads == 1 || self->trace->now < self->next_probe)
         return NULL;
-    self->next_probe = self->trace->now + PROBE_US * ticks.per_us * (1 + threads / 16);
+    schedule_probe(self);
     self->random = self->random * 1664525 + 1013904223;
     unsigned victim = (unsigned)((uint64_t)self->random * threads >> 32);
     *source = SOURCE_STEAL;

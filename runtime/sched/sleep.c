@@ -216,6 +216,7 @@ static void fall_asleep(worker *self, int64_t deadline) {
     TRACE(self->trace, awake, why);
     start_looking(self);
     self->next_probe = 0;
+    self->idle.missed_work = why != SIGHT_DRIVER;
     /* The hook waits for one search, or this worker would pass on the job that woke it. */
     self->idle.owes_unpark_hook = config->on_thread_unpark && !self->isolation;
     if (parked && !self->isolation)
@@ -224,13 +225,19 @@ static void fall_asleep(worker *self, int64_t deadline) {
         driver_poll(&self->driver);
 }
 
+static void begin_spinning(worker *self) {
+    idle_state *idle = &self->idle;
+    /* A paused clock advances only in a park. */
+    bool may_spin = !self->pool->config.disable_spinning && !driver_is_paused(&self->driver);
+    idle->missed_work = false;
+    spin_begin(&idle->spinning, *idle->habit, may_spin, self->trace->now);
+}
+
 static void begin_idling(worker *self) {
     idle_state *idle = &self->idle;
     idle->active = true;
     idle->habit = self->awaited == &self->terminate ? &idle->idle_habit : &idle->result_habit;
-    /* A paused clock advances only in a park. */
-    bool may_spin = !self->pool->config.disable_spinning && !driver_is_paused(&self->driver);
-    spin_begin(&idle->spinning, *idle->habit, may_spin, self->trace->now);
+    begin_spinning(self);
     start_looking(self);
 }
 
@@ -245,6 +252,11 @@ void sleep_no_work_found(worker *self, int64_t deadline) {
     if (idle->sleepy) {
         fall_asleep(self, deadline);
         return;
+    }
+    /* Work came and went. Sleeping again at once would make each of its like pay for a wake. */
+    if (unlikely(idle->missed_work)) {
+        spin_learn(&idle->spinning, idle->habit, self->trace->now);
+        begin_spinning(self);
     }
     idle->searches++;
     if (!spin_once(&idle->spinning, &self->trace->now))

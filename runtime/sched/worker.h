@@ -41,6 +41,8 @@ typedef struct worker {
     int steps_left;                 /* until the next turn */
     uint64_t next_poll;
     uint64_t next_probe; /* of other workers' deques */
+    uint64_t stole_at;
+    unsigned probe_shift;
     bool refuses_work;   /* in a hook, while the pool shuts down */
     latch *awaited;      /* by the innermost wait */
     uint64_t *over_at;   /* in that wait's frame, until the latch has been told of it */
@@ -114,8 +116,8 @@ void worker_push(worker *self, job *item);
 void worker_unpop(worker *self, job *item);
 
 static inline job *worker_pop(worker *self) {
-    return likely(deque_pop_private(&self->jobs)) ? deque_popped(&self->jobs)
-                                                  : worker_pop_contended(self);
+    job *item;
+    return likely(deque_pop_private(&self->jobs, &item)) ? item : worker_pop_contended(self);
 }
 
 /* An idle worker is about to start its new tasks, so thieves leave them to it. */

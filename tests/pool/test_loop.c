@@ -117,20 +117,25 @@ static void append(UNUSED void *arg, void *left, const void *right) {
     first->end = second->end;
 }
 
-TEST(a_reduction_is_the_same_to_the_bit_with_any_workers) {
+TEST(a_reduction_is_the_same_to_the_bit_whoever_steals) {
+    rouse_pool *pool = pool_of(4);
     for (size_t count = 0; count < 200000; count = count * 7 + 1) {
         summary first = {0};
-        for (unsigned threads = 1; threads <= 6; threads++) {
-            rouse_pool *pool = pool_of(threads);
+        gate closed = {0};
+        for (int held = 0; held < 3; held++)
+            hold_worker(pool, &closed);
+        for (int round = 0; round < 20; round++) {
             summary total = {0};
             assert_int_equal(
                 rouse_reduce(pool, 0, count, summarise, append, NULL, &total, sizeof total), 0);
             assert_int_equal(total.end - total.begin, count);
-            first = threads == 1 ? total : first;
+            first = round == 0 ? total : first;
             assert_memory_equal(&total, &first, sizeof total);
-            rouse_pool_destroy(pool);
+            closed.open = true; /* only the first round has no thieves */
         }
+        assert_int_equal(rouse_broadcast(pool, count_share, &closed.arrived, NULL), 0);
     }
+    rouse_pool_destroy(pool);
 }
 
 int main(void) {

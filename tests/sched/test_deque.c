@@ -35,8 +35,9 @@ static void push(int count) {
 
 static job *pop(void) {
     bool published;
-    job *item =
-        deque_pop_private(&jobs) ? deque_popped(&jobs) : deque_pop_contended(&jobs, &published);
+    job *item;
+    if (!deque_pop_private(&jobs, &item))
+        item = deque_pop_contended(&jobs, &published);
     if (item)
         taken[item - items]++;
     return item;

@@ -22,8 +22,8 @@ typedef int (*rouse_fold_fn)(void *arg, size_t begin, size_t end, void *accumula
 typedef void (*rouse_combine_fn)(void *arg, void *left, const void *right);
 
 /* `result` holds `size` bytes: the identity on entry, and the answer on return. The ranges and the
- * order of combining depend on begin and end alone, so even a floating-point sum is the same on
- * every run and with any number of workers. */
+ * order of combining depend only on begin, end and the pool's size, so even a floating-point sum is
+ * the same on every run. */
 ROUSE_API int rouse_reduce(rouse_pool *pool, size_t begin, size_t end, rouse_fold_fn fold,
                            rouse_combine_fn combine, void *arg, void *result, size_t size);
 
