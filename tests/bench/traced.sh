@@ -1,22 +1,21 @@
 #!/usr/bin/env bash
-# traced.sh CASE [NAME=VALUE...]: runs bench-rouse while a private LTTng daemon records it at
-# $BENCH_LEVEL. The session is a snapshot one, so the disk plays no part.
-set -euo pipefail
-programs=$(dirname "$(realpath --no-symlinks "$0")")
-# shellcheck source=tests/support/scratch.sh
-source "$(dirname "$(realpath "$0")")/../support/scratch.sh"
+# Runs bench-rouse while a private LTTng daemon records it at $BENCH_LEVEL. The build links to this
+# as bench-traced. The session is a snapshot one, so the disk plays no part.
+programs=$(cd "$(dirname "$0")" && pwd)
+ROUSE_BUILD_DIR=$programs/../..
+# shellcheck source=tests/support/sandbox.sh
+source "$(dirname "$(realpath "$0")")/../support/sandbox.sh"
+stage "$programs/bench-rouse"
+arguments=("$@")
 
-# The daemon's user may not be able to reach the build.
-cp -r "$programs/bench-rouse" "$programs"/../../lib/librouse.so* "$programs/../../lib/rouse" .
-chmod -R a+rX .
-control() {
-    quietly "${as_user[@]}" lttng --no-sessiond "$@"
+record() {
+    start_daemon
+    lttng create bench --snapshot --output "$work/trace"
+    lttng enable-event --userspace 'rouse:*' --loglevel "$BENCH_LEVEL"
+    lttng start
+    "${as_user[@]}" "$bin/bench-rouse" "${arguments[@]}" >&3
+    lttng snapshot record
+    [[ -n $(find trace -name 'channel0_*' -size +0) ]] || fail "LTTng recorded nothing"
 }
 
-start_lttng
-control create bench --snapshot --output "$scratch/trace"
-control enable-event --userspace 'rouse:*' --loglevel "$BENCH_LEVEL"
-control start
-"${as_user[@]}" env LD_LIBRARY_PATH="$scratch" ./bench-rouse "$@"
-control snapshot record
-[[ -n $(find trace -name 'channel0_*' -size +0) ]] || fail "LTTng recorded nothing"
+run_tests record 3>&1 >&2

@@ -1,4 +1,4 @@
 foreach(example batch libuv)
   rouse_add_test(examples/${example} LABELS examples
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${example}.sh $<TARGET_FILE:${example}>)
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${example}.sh)
 endforeach()

@@ -1,9 +1,8 @@
 #!/usr/bin/env bash
-# batch.sh PROGRAM: examples/batch.c gathers every worker's totals, on pools of any size.
-set -euo pipefail
-batch=$1
-# shellcheck source=tests/support/scratch.sh
-source "$(dirname "$0")/../support/scratch.sh"
+# examples/batch.c gathers every worker's totals, on pools of any size.
+# shellcheck source=tests/support/sandbox.sh
+source "$(dirname "$0")/../support/sandbox.sh"
+batch=$ROUSE_BUILD_DIR/examples/batch
 
 worked_out_by_awk() {
     awk -v limit="$1" 'BEGIN {
@@ -20,20 +19,28 @@ worked_out_by_awk() {
 }
 
 # 18 and 19 tie for the longest chain.
-for limit in 1 19 10000; do
-    expected=$(worked_out_by_awk $limit)
-    for threads in 1 3 8; do
-        ROUSE_THREADS=$threads "$batch" $limit >out
-        [[ $(tail -1 out) == "$expected" ]] || fail "expected '$expected', got: $(cat out)"
-        [[ $(awk '/^worker/ { n++; sum += $3 } END { print n, sum }' out) == "$threads $limit" ]] ||
-            fail "the workers' totals do not add up: $(cat out)"
+test_totals_are_the_same_with_any_number_of_workers() {
+    for limit in 1 19 10000; do
+        expected=$(worked_out_by_awk $limit)
+        for threads in 1 3 8; do
+            ROUSE_THREADS=$threads expect 0 "$batch" $limit
+            [[ $(tail -1 out) == "$expected" ]] || fail "expected: $expected"
+            [[ $(awk '/^worker/ { n++; sum += $3 } END { print n, sum }' out) == "$threads $limit" ]] ||
+                fail "the workers' totals do not add up"
+        done
     done
-done
+}
 
-[[ $("$batch") == *"the longest chain is 524 steps, from 837799" ]] || fail "the default run"
+test_the_default_limit_is_a_million() {
+    expect 0 "$batch"
+    has out "the longest chain is 524 steps, from 837799"
+}
 
-for bad in 0 -5 ten 12x "" 1000000001; do
-    status=0
-    "$batch" "$bad" 2>err || status=$?
-    [[ $status -eq 2 && $(cat err) == usage:* ]] || fail "'$bad' was not refused"
-done
+test_a_bad_limit_is_refused() {
+    for bad in 0 -5 ten 12x "" 1000000001; do
+        expect 2 "$batch" "$bad"
+        has err "usage:"
+    done
+}
+
+run_tests "$@"

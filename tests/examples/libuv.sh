@@ -1,24 +1,33 @@
 #!/usr/bin/env bash
-# libuv.sh PROGRAM: examples/libuv gets answers and failures back to a loop that stays free.
-set -euo pipefail
-libuv=$1
-# shellcheck source=tests/support/scratch.sh
-source "$(dirname "$0")/../support/scratch.sh"
+# examples/libuv gets answers and failures back to a loop that stays free.
+# shellcheck source=tests/support/sandbox.sh
+source "$(dirname "$0")/../support/sandbox.sh"
+stage "$ROUSE_BUILD_DIR/examples/libuv"
 
-for threads in 1 4; do
-    ROUSE_THREADS=$threads "$libuv" 1000000 0 2 3 100 10000 | sort -k4n >out
-    printf '%s primes below %s\n' 0 0 0 2 1 3 25 100 1229 10000 78498 1000000 | diff - out ||
-        fail "wrong answers with $threads workers"
-done
+test_the_answers_are_right() {
+    for threads in 1 4; do
+        ROUSE_THREADS=$threads expect 0 "$bin/libuv" 1000000 0 2 3 100 10000
+        printf '%s primes below %s\n' 0 0 0 2 1 3 25 100 1229 10000 78498 1000000 >expected
+        sort -k4n out | diff expected - || fail "wrong answers with $threads workers"
+    done
+}
 
-"$libuv" {1..300} >out
-[[ $(sort -u out | wc -l) -eq 300 && $(wc -l <out) -eq 300 ]] || fail "not one answer each"
+test_each_question_is_answered_once() {
+    expect 0 "$bin/libuv" {1..300}
+    cut -d' ' -f4 out | sort -n | diff <(seq 300) - || fail "not one answer each"
+}
 
-status=0
-"$libuv" 100 lots 1000 >out 2>err || status=$?
-[[ $status -eq 1 && $(wc -l <out) -eq 2 ]] || fail "a panic should fail only its own question"
-grep -q '"lots" is not a number' err || fail "the panic's message was lost: $(cat err)"
+test_a_panic_fails_only_its_own_question() {
+    expect 1 "$bin/libuv" 100 lots 1000
+    has err '"lots" is not a number'
+    has out "25 primes below 100"
+    has out "168 primes below 1000"
+}
 
-# This takes many minutes, so the timer can only tick if the loop is not the one counting.
-ROUSE_THREADS=1 "$libuv" 1000000000 2>ticks &
-wait_until grep -q "still counting: 1 to go" ticks
+# The count takes many minutes, so the timer can only tick if the loop is not the one counting.
+test_the_loop_goes_on_while_the_pool_works() {
+    ROUSE_THREADS=1 start slow "$bin/libuv" 1000000000
+    await grep -q "still counting: 1 to go" slow.err
+}
+
+run_tests "$@"

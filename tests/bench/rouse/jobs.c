@@ -1,26 +1,43 @@
 /* Joins, installs, spawns and scopes. */
 #include "tests/bench/rouse/cases.h"
 
+typedef int (*join_fn)(rouse_fn a, void *a_arg, rouse_fn b, void *b_arg);
+
 /* Replaces a number of leaves with the number of joins that it took to reach them. */
-static int descend(void *arg) {
-    size_t *count = arg;
+static inline int descend_with(join_fn join_halves, rouse_fn recurse, size_t *count) {
     if (*count < 2) {
         *count = 0;
         return 0;
     }
     size_t left = *count / 2, right = *count - left;
-    int status = rouse_join(descend, &left, descend, &right);
+    int status = join_halves(recurse, &left, recurse, &right);
     *count = left + right + 1;
     return status;
+}
+
+static int descend(void *count) {
+    return descend_with(rouse_join, descend, count);
+}
+
+/* The floor for any join in a library: it only calls both, and the compiler cannot see into it. */
+static int call_both(rouse_fn a, void *a_arg, rouse_fn b, void *b_arg) {
+    int first = a(a_arg), second = b(b_arg);
+    return first != 0 ? first : second;
+}
+static const volatile join_fn opaque_call_both = call_both;
+
+static int descend_serially(void *count) {
+    return descend_with(opaque_call_both, descend_serially, count);
 }
 
 static int join_trees(void *pool) {
     size_t joins = bench_size();
     bool isolated = bench_option("isolate", 0);
+    rouse_fn tree = bench_option("serial", 0) ? descend_serially : descend;
     (void)pool;
     BENCH_LOOP(joins) {
         size_t count = joins + 1;
-        must(isolated ? rouse_isolate(descend, &count) : descend(&count));
+        must(isolated ? rouse_isolate(tree, &count) : tree(&count));
         bench_require(count == joins, "the tree's size is wrong");
     }
     return 0;

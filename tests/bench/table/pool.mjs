@@ -3,12 +3,14 @@ import { atMost, level, row, times, workers } from '../runner/rows.mjs';
 
 const OPENMP = ['libgomp', 'libomp'];
 const rayon = ['rayon'];
+const floor = [['plain calls', 'rouse serial=1']];
 const percentiles = { metrics: ['p50', 'p99'], rounds: 3 };
 const promptly = [level('rayon', 'p50'), level('rayon', 'p99')];
 
 const joins = [
   ...[1, 2].map((n) => row(`join/${n}`, `join in a tree, ${workers(n)}`,
-    `join threads=${n} size=200000`, ['rayon', 'tbb', ...OPENMP], [times(2.5, 'rayon')])),
+    `join threads=${n} size=200000`, ['rayon', 'tbb', ...OPENMP, ...(n === 1 ? floor : [])],
+    [times(2.5, 'rayon')])),
   row('join/tiny', 'a loop of tiny joins, 2 workers', 'tiny_joins threads=2', ['rayon', 'tbb'],
     [level('rayon')]),
   row('join/outside', 'join from outside, on the global pool of 2',
