@@ -5,8 +5,8 @@
  * elements are only ever permuted, so an inconsistent comparator can spoil nothing but the order.
  * Nothing is allocated.
  *
- * A comparison through a pointer costs a third of a mispredicted branch, so the inner loops turn
- * its result into arithmetic instead of branching on it. */
+ * Calls of the comparator take most of the time, and a mispredicted branch costs as much as two of
+ * them. So the inner loops turn its result into arithmetic instead of branching on it. */
 #ifndef ROUSE_POOL_SORT_H
 #define ROUSE_POOL_SORT_H
 
@@ -109,7 +109,7 @@ size_t sort_run_length(slice items, bool falling);
 size_t sort_partition(slice items, const char *pivot, int limit);
 
 /* sort_small.c */
-#define SORT_SMALL 20
+#define SORT_SMALL 512
 void sort_small(slice items);
 
 /* sort_quick.c */

@@ -1,6 +1,8 @@
 /* Partitioning around a pivot, without branching on comparisons. */
 #include "runtime/pool/sort.h"
 
+/* Up to this size, swapping every element costs less than working out which ones must move. */
+#define MAX_NARROW 32
 #define BLOCK 64
 
 typedef struct partition {
@@ -10,8 +12,20 @@ typedef struct partition {
     size_t front; /* the result */
 } partition;
 
-/* Bit i says whether the element i strides from `first` belongs at the front. The answers stay in a
- * register: a store whose address depended on one would hold up the loads that follow it. */
+SORT_KERNEL size_t partition_narrow(const partition *job, size_t size) {
+    const sorter by = *job->items.by;
+    const char *pivot = job->pivot;
+    int limit = job->limit;
+    char *base = job->items.base, *end = base + job->items.count * size, *boundary = base;
+    for (char *item = base; item < end; item += size) {
+        bool in_front = by.compare(item, pivot, by.arg) < limit;
+        swap_bytes(item, boundary, size);
+        boundary += in_front * size;
+    }
+    return (size_t)(boundary - base) / size;
+}
+
+/* Bit i says whether the element i strides from `first` belongs at the front. */
 static uint64_t classify(const partition *job, const char *first, size_t count, ptrdiff_t stride) {
     const sorter by = *job->items.by;
     const char *pivot = job->pivot;
@@ -38,7 +52,7 @@ static size_t take_highest(uint64_t *bits) {
 
 /* Works inwards from both ends, a block at a time, and swaps the strays: the elements that are on
  * the wrong side. A block's bits count inwards from its outer end. */
-SORT_KERNEL size_t partition_alone(const partition *job, size_t size) {
+SORT_KERNEL size_t partition_wide(const partition *job, size_t size) {
     char *base = job->items.base, *left = base, *right = base;
     size_t low = 0, high = job->items.count; /* what lies between has not been compared */
     uint64_t left_strays = 0, right_strays = 0;
@@ -65,6 +79,10 @@ SORT_KERNEL size_t partition_alone(const partition *job, size_t size) {
     while (right_strays)
         swap_bytes(right - take_highest(&right_strays) * size, base + low++ * size, size);
     return low;
+}
+
+SORT_KERNEL size_t partition_alone(const partition *job, size_t size) {
+    return size <= MAX_NARROW ? partition_narrow(job, size) : partition_wide(job, size);
 }
 
 /* At the top of the sort there are fewer ranges than workers. So each half is partitioned apart,

@@ -61,7 +61,10 @@ static void find_break(void *arg, size_t begin, size_t end) {
     const sorter by = *search->items.by;
     const char *here = slice_at(search->items, begin), *previous = here - by.size;
     const char *high = search->falling ? previous : here, *low = search->falling ? here : previous;
-    for (; begin < end && !sort_less(&by, high, low); begin++) {
+#pragma GCC unroll 4
+    for (; begin < end; begin++) {
+        if (sort_less(&by, high, low))
+            break;
         high += by.size;
         low += by.size;
     }

@@ -44,7 +44,7 @@ static char *choose_pivot(slice items, uint32_t *scramble) {
     size_t third = items.count / 3;
     char *three[3];
     for (size_t i = 0; i < 3; i++) {
-        bool deeper = items.count >= 96;
+        bool deeper = items.count >= 64;
         size_t width = deeper ? items.count / 8 : 1;
         *scramble = *scramble * 1664525U + 1013904223U;
         size_t room = sort_min(third - width, UINT32_MAX);
@@ -55,32 +55,38 @@ static char *choose_pivot(slice items, uint32_t *scramble) {
     return median(items.by, three);
 }
 
+/* An element equal to the pivot before the range is one of its least. Gathering its equals settles
+ * them all, so k distinct keys cost n log k. */
+static bool repeats_pivot(const quicksort *job, const char *item) {
+    return job->follows_pivot &&
+           !sort_less(job->items.by, job->items.base - job->items.by->size, item);
+}
+
 static int run_quicksort(void *arg) {
     const quicksort *job = arg;
     slice items = job->items;
-    if (items.count <= SORT_SMALL) {
-        sort_small(items);
+    if (items.count < 2)
         return 0;
-    }
     if (job->levels_left == 0) {
         heapsort(items);
         return 0;
     }
     uint32_t scramble = (uint32_t)items.count * 2654435761U;
-    swap_bytes(items.base, choose_pivot(items, &scramble), items.by->size);
-
-    /* A pivot equal to the one before is the least of the range. Gathering its equals settles them
-     * all, so k distinct keys cost n log k. */
-    bool repeated =
-        job->follows_pivot && !sort_less(items.by, items.base - items.by->size, items.base);
+    bool small = items.count <= SORT_SMALL;
+    char *pivot = small ? slice_at(items, items.count / 2) : choose_pivot(items, &scramble);
+    bool repeated = repeats_pivot(job, pivot);
+    if (small && !repeated) {
+        sort_small(items);
+        return 0;
+    }
+    swap_bytes(items.base, pivot, items.by->size);
     size_t place = sort_partition(slice_part(items, 1, items.count), items.base, repeated);
     swap_items(items, 0, place);
     quicksort left = {slice_part(items, 0, place), job->levels_left - 1, job->follows_pivot};
     quicksort right = {slice_part(items, place + 1, items.count), job->levels_left - 1, true};
     if (repeated)
         return run_quicksort(&right);
-    sort_both(items.count, run_quicksort, &left, &right);
-    return 0;
+    return rouse_join(run_quicksort, &left, run_quicksort, &right);
 }
 
 void sort_quick(slice items) {

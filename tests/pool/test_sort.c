@@ -154,42 +154,21 @@ static rouse_pool *any_pool(void) {
 }
 
 TEST(every_small_count_is_sorted) {
-    for (size_t count = 0; count <= 130; count++)
-        for (int i = 0; i < 2; i++)
-            check(pools[0], i == 0 ? RANDOM : (pattern)below(PATTERNS), count, 1 + below(40));
+    for (size_t count = 0; count <= SORT_SMALL + 8; count++)
+        check(pools[0], below(2) ? RANDOM : (pattern)below(PATTERNS), count, 1 + below(40));
 }
 
 TEST(every_size_and_pattern_is_sorted) {
-    static const size_t sizes[] = {1, 2, 3, 4, 7, 8, 12, 16, 17, 24, 32, 47, 256, 257, 700, 9000};
+    static const size_t sizes[] = {1, 2, 3, 4, 7, 8, 12, 16, 17, 24, 32, 33, 47, 64, 257, 9000};
     for (size_t i = 0; i < LENGTH(sizes); i++)
         for (pattern kind = 0; kind < PATTERNS; kind++)
-            check(any_pool(), kind, 70 + below(40000 / (sizes[i] + 20)), sizes[i]);
+            check(any_pool(), kind, (sizes[i] < 1000 ? 600 : 40) + below(40000 / (sizes[i] + 20)),
+                  sizes[i]);
 }
 
 TEST(large_arrays_are_sorted) {
     for (pattern kind = 0; kind < PATTERNS; kind++)
         check(pools[1 + kind % 2], kind, 10000 + below(10000), (size_t[]){4, 8, 40}[kind % 3]);
-}
-
-static int by_bit(const void *a, const void *b, void *unused) {
-    (void)unused;
-    return *(const char *)a - *(const char *)b;
-}
-
-/* A network that sorts every sequence of zeros and ones sorts anything. */
-TEST(networks_sort_all_zeros_and_ones) {
-    for (unsigned count = 2; count <= SORT_SMALL; count++)
-        for (unsigned round = 0; round < 1U << (count < 11 ? count : 11); round++) {
-            unsigned bits = count <= 11 ? round : (unsigned)below(1U << count);
-            char items[SORT_SMALL];
-            for (unsigned i = 0; i < count; i++)
-                items[i] = (char)(bits >> i & 1);
-            sort_small((slice){&(sorter){by_bit, NULL, 1, count}, items, count});
-            unsigned zeros = count - (unsigned)__builtin_popcount(bits), wrong = 0;
-            for (unsigned i = 0; i < count; i++)
-                wrong += items[i] != (i >= zeros);
-            assert_int_equal(wrong, 0);
-        }
 }
 
 TEST(order_in_the_input_saves_comparisons) {
@@ -348,14 +327,14 @@ TEST(bad_arguments_are_named) {
     char items[] = "ba";
     assert_error(rouse_sort(pools[0], items, 2, 1, NULL, NULL), ROUSE_ENOTRUN,
                  "comparator is NULL");
-    assert_error(rouse_sort(pools[0], items, 2, 0, by_bit, NULL), ROUSE_ENOTRUN, "size is 0");
-    assert_error(rouse_sort(pools[0], NULL, 2, 1, by_bit, NULL), ROUSE_ENOTRUN, "base is NULL");
-    assert_error(rouse_sort(pools[0], items, SIZE_MAX, 1, by_bit, NULL), ROUSE_ENOTRUN,
+    assert_error(rouse_sort(pools[0], items, 2, 0, compare, NULL), ROUSE_ENOTRUN, "size is 0");
+    assert_error(rouse_sort(pools[0], NULL, 2, 1, compare, NULL), ROUSE_ENOTRUN, "base is NULL");
+    assert_error(rouse_sort(pools[0], items, SIZE_MAX, 1, compare, NULL), ROUSE_ENOTRUN,
                  "check count and size");
-    assert_error(rouse_sort(pools[0], items, 4, SIZE_MAX / 4 + 1, by_bit, NULL), ROUSE_ENOTRUN,
+    assert_error(rouse_sort(pools[0], items, 4, SIZE_MAX / 4 + 1, compare, NULL), ROUSE_ENOTRUN,
                  "check count");
     assert_string_equal(items, "ba");
-    assert_int_equal(rouse_sort(pools[0], NULL, 0, 1, by_bit, NULL), 0);
+    assert_int_equal(rouse_sort(pools[0], NULL, 0, 1, compare, NULL), 0);
 }
 
 int main(void) {
@@ -363,7 +342,6 @@ int main(void) {
         cmocka_unit_test(every_small_count_is_sorted),
         cmocka_unit_test(every_size_and_pattern_is_sorted),
         cmocka_unit_test(large_arrays_are_sorted),
-        cmocka_unit_test(networks_sort_all_zeros_and_ones),
         cmocka_unit_test(order_in_the_input_saves_comparisons),
         cmocka_unit_test(the_worst_case_is_n_log_n),
         cmocka_unit_test(an_inconsistent_comparator_only_spoils_the_order),
