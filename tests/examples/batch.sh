@@ -21,9 +21,9 @@ worked_out_by_awk() {
 # 18 and 19 tie for the longest chain.
 test_totals_are_the_same_with_any_number_of_workers() {
     for limit in 1 19 10000; do
-        expected=$(worked_out_by_awk $limit)
+        expected=$(worked_out_by_awk "$limit")
         for threads in 1 3 8; do
-            ROUSE_THREADS=$threads expect 0 "$batch" $limit
+            ROUSE_THREADS=$threads expect 0 "$batch" "$limit"
             [[ $(tail -1 out) == "$expected" ]] || fail "expected: $expected"
             [[ $(awk '/^worker/ { n++; sum += $3 } END { print n, sum }' out) == "$threads $limit" ]] ||
                 fail "the workers' totals do not add up"

@@ -58,8 +58,8 @@ export const markdown = {
   ].join('\n'),
   row: (result) => cells(result).map(({ label, figures, ratios, targets }, i) => {
     const work = i === 0 ? [`\`${result.name}\``, `${result.title} (${result.mood})`] : ['', ''];
-    const columns = [...work, label, figures.join(', '), ratios.filter(Boolean).join(', '), targets];
-    return `| ${columns.join(' | ')} |`;
+    const measured = [figures, ratios].map((list) => list.filter(Boolean).join(', '));
+    return `| ${[...work, label, ...measured, targets].join(' | ')} |`;
   }).join('\n'),
 };
 

@@ -14,7 +14,8 @@ const DEFAULT_MS = 50;
 
 /** What to run, as { file, args, variables }. */
 export function command({ program, words }, { folder, ms, set = [] }) {
-  const all = [words[0], `ms=${DEFAULT_MS}`, ...words.slice(1), ...(ms ? [`ms=${ms}`] : []), ...set];
+  const [name, ...options] = words;
+  const all = [name, `ms=${DEFAULT_MS}`, ...options, ...(ms ? [`ms=${ms}`] : []), ...set];
   const isVariable = (word) => /^[A-Z_]+=/.test(word);
   return {
     file: path.join(folder, `bench-${program}`),

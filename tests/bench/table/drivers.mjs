@@ -11,8 +11,10 @@ const pingPongs = [['on', 1, both], ['off', 0, tokio]].flatMap(([state, io, peer
   const run = `ping_pong current=1 io=${io}`;
   return [
     row(`ping-pong/io-${state}`, title, run, peers, [times(10, 'tokio'), times(5, 'tokio', 'cpu')]),
-    row(`ping-pong/one-core-io-${state}`, `${title}, on one core`, `${run} cpus=1`, peers, noSlower),
-    row(`ping-pong/no-spin-io-${state}`, `${title}, spinning off`, `${run} spin=0`, peers, noSlower),
+    row(`ping-pong/one-core-io-${state}`, `${title}, on one core`, `${run} cpus=1`,
+      peers, noSlower),
+    row(`ping-pong/no-spin-io-${state}`, `${title}, spinning off`, `${run} spin=0`,
+      peers, noSlower),
   ];
 });
 
