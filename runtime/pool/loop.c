@@ -6,7 +6,9 @@
 #include <rouse/loop.h>
 #include <string.h>
 
-#define RANGE_US 1 /* how long one call of a loop's function should take */
+#define RANGE_US \
+    1 /* how long one call of a loop's function should take, until the loop has run long */
+#define SPLIT_US 24 /* less work is not worth moving to another core, with its data */
 #define FIRST_RANGES 256
 #define FEWEST_LEAVES 4 /* for each worker */
 #define MOST_LEAVES 32
@@ -49,6 +51,13 @@ static int run_loop(rouse_pool *pool, rouse_fn run, void *root, size_t begin, si
     return finish_inline(status);
 }
 
+/* One worker's estimate of how many items to take at a time. */
+typedef struct pace {
+    size_t grain;
+    size_t worth_splitting;
+    uint64_t began;
+} pace;
+
 typedef struct range {
     void (*fn)(void);
     void *arg;
@@ -56,8 +65,8 @@ typedef struct range {
     size_t begin, end;
     size_t largest;
     unsigned workers;     /* that this range is still to be shared among at once */
-    const worker *origin; /* that alone may use *grain */
-    size_t *grain;        /* how many items took RANGE_US lately */
+    const worker *origin; /* that alone may use *pace */
+    pace *pace;
 } range;
 
 static int run_range(void *arg);
@@ -70,13 +79,17 @@ static int split_range(worker *self, range *left) {
 }
 
 static int run_grain(worker *self, range *part) {
-    size_t begin = part->begin, count = min_size(part->end - begin, *part->grain);
+    size_t begin = part->begin, count = min_size(part->end - begin, part->pace->grain);
     uint64_t before = self->trace->now;
     part->begin += count;
     int status = ((rouse_range_fn)part->fn)(part->arg, begin, part->begin);
-    if (count == *part->grain) {
+    if (count == part->pace->grain) {
         uint64_t took = record_elapsed(before, record_clock(self->trace));
-        *part->grain = min_size(count * RANGE_US * ticks.per_us / (took + 1) + 1, part->largest);
+        uint64_t aim = RANGE_US * ticks.per_us +
+                       min_size(record_elapsed(part->pace->began, before) / 32, ticks.per_ms / 16);
+        double per_tick = (double)count / (double)(took + 1);
+        part->pace->grain = min_size((size_t)(per_tick * (double)aim) + 1, part->largest);
+        part->pace->worth_splitting = (size_t)(per_tick * (double)(SPLIT_US * ticks.per_us)) + 1;
     }
     return status;
 }
@@ -87,9 +100,10 @@ static int run_grains(worker *self, range *part) {
     outcome first = {0};
     while (part->begin < part->end && !(part->scope && part->scope->cancelled)) {
         size_t count = part->end - part->begin;
-        bool is_wanted = part->workers > 1 ? count > 1
-                                           : count > *part->grain && !deque_length(&self->jobs) &&
-                                                 self->pool->threads > 1;
+        bool is_wanted = part->workers > 1
+                             ? count > 1
+                             : count > part->pace->worth_splitting && !deque_length(&self->jobs) &&
+                                   self->pool->threads > 1;
         int status = is_wanted ? split_range(self, part) : run_grain(self, part);
         if (is_wanted)
             part->begin = part->end;
@@ -112,9 +126,9 @@ static int run_range(void *arg) {
         own.workers = self->pool->threads;
         own.largest = largest_range(count);
     }
-    size_t grain = min_size(divide_up(count, FIRST_RANGES), own.largest);
+    pace estimate = {min_size(divide_up(count, FIRST_RANGES), own.largest), 1, self->trace->now};
     own.origin = self;
-    own.grain = &grain;
+    own.pace = &estimate;
     return run_grains(self, &own);
 }
 

@@ -11,6 +11,8 @@
 #define LARGE_CAPACITY (1u << 18)
 #define MAX_CAPACITY (1u << 28)
 #define PUBLIC_AT_ONCE 2 /* pending jobs that are public before pushes may be private */
+#define PATIENCE_NS 400  /* a job that its owner takes back sooner is cheaper than its theft */
+#define PLENTY 4         /* of public jobs, which shows that the owner is not keeping up */
 #define ANSWER_US 2      /* how long a thief waits for the owner before it forces the split */
 
 static uint64_t make_word(uint32_t top, uint32_t split, uint32_t flags) {
@@ -184,6 +186,16 @@ static bool claim_batch(deque *jobs, unsigned thief, uint64_t word, unsigned cou
     return claimed;
 }
 
+/* Returns false if the oldest job has gone meanwhile. */
+static bool oldest_job_lingers(const deque *jobs, uint64_t *word) {
+    uint32_t top = deque_top(*word);
+    uint64_t until = ticks_now() + PATIENCE_NS * ticks.per_us / 1000;
+    while (ticks_now() < until)
+        cpu_relax();
+    *word = atomic_load(&jobs->word);
+    return deque_top(*word) == top;
+}
+
 trace_outcome deque_steal(deque *jobs, unsigned thief, unsigned most, deque_loot *loot) {
     uint64_t word = atomic_load(&jobs->word);
     loot->published = false;
@@ -192,6 +204,8 @@ trace_outcome deque_steal(deque *jobs, unsigned thief, unsigned most, deque_loot
         word = atomic_load(&jobs->word);
     }
     unsigned count = word & DEQUE_COUNT;
+    if (count > 0 && count < PLENTY && !oldest_job_lingers(jobs, &word))
+        return OUTCOME_RETRY;
     if (count == 0)
         return word & DEQUE_PRIVATE ? OUTCOME_RETRY : OUTCOME_EMPTY;
     /* A deque this long holds spawns, not the halves of nested joins. */

@@ -2,9 +2,8 @@
 #include "runtime/sched/pool.h"
 #include "runtime/task/suspend.h"
 
-#define PROBE_US 1       /* probing more often keeps taking lines from busy owners */
-#define MAX_PROBE_SHIFT 4 /* how far it backs off while what it steals is too small to pay */
-#define WORTH_STEALING_US 1
+#define PROBE_US 1 /* probing more often keeps taking lines from busy owners */
+#define MAX_PROBE_SHIFT 4
 #define TURN_MIN_STEPS 8 /* so that a handful of jobs always runs in the documented order */
 
 static job *searched(worker *self, job *item, trace_source source, trace_source *found_in) {
@@ -68,25 +67,17 @@ static job *keep_loot(worker *self, worker *victim, const deque_loot *loot) {
     return loot->jobs[0];
 }
 
-static void probe_less(worker *self) {
-    self->probe_shift += self->probe_shift < MAX_PROBE_SHIFT;
-}
-
 static void schedule_probe(worker *self) {
     uint64_t interval = PROBE_US * ticks.per_us * (1 + self->pool->threads / 16);
     self->next_probe = self->trace->now + (interval << self->probe_shift);
 }
 
-/* The latest stolen job is over, with all that it left in the deque. */
-static void judge_steal(worker *self) {
-    if (self->trace->now - self->stole_at >= WORTH_STEALING_US * ticks.per_us) {
-        self->probe_shift = 0;
-        self->next_probe = 0;
-    } else if (self->next_probe) {
-        probe_less(self);
-        schedule_probe(self);
-    }
-    self->stole_at = 0;
+/* Jobs come and go too fast to steal. Asleep, this worker would only be woken for the next. */
+static void probe_less(worker *self) {
+    self->probe_shift =
+        self->probe_shift + 2 < MAX_PROBE_SHIFT ? self->probe_shift + 2 : MAX_PROBE_SHIFT;
+    self->idle.missed_work = true;
+    schedule_probe(self);
 }
 
 static job *steal_from(worker *self, worker *victim) {
@@ -98,9 +89,12 @@ static job *steal_from(worker *self, worker *victim) {
         record_clock(self->trace);
         if (result == OUTCOME_FOUND)
             item = keep_loot(self, victim, &loot);
-        if (result == OUTCOME_RETRY)
+        if (item) {
+            self->probe_shift = 0;
+            self->next_probe = 0;
+        } else {
             probe_less(self);
-        self->stole_at = item ? self->trace->now : 0;
+        }
         if (loot.published)
             sleep_new_work(self->pool, self->trace);
     }
@@ -117,11 +111,10 @@ static job *steal_from(worker *self, worker *victim) {
 /* The caller's deque is empty. */
 static job *steal(worker *self, trace_source *source) {
     unsigned threads = self->pool->threads;
-    if (self->stole_at)
-        judge_steal(self);
     if (threads == 1 || self->trace->now < self->next_probe)
         return NULL;
     schedule_probe(self);
+    self->probe_shift -= self->probe_shift > 0 && self->random >> 31;
     self->random = self->random * 1664525 + 1013904223;
     unsigned victim = (unsigned)((uint64_t)self->random * threads >> 32);
     *source = SOURCE_STEAL;

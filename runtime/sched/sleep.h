@@ -29,8 +29,8 @@ typedef struct idle_state {
     bool advertised; /* it has set is_idle */
     bool sleepy;
     bool owes_unpark_hook;
-    bool missed_work; /* its sleep ended for work, and it has yet to find any */
-    uint32_t jec; /* when it got sleepy */
+    bool missed_work; /* it has seen work, or been woken for some, and got none */
+    uint32_t jec;     /* when it got sleepy */
     uint32_t searches;
     uint64_t searching_since;
     spin spinning;

@@ -9,12 +9,13 @@
 #define PAUSE_US 2           /* of pausing between yields */
 #define SHARED_YIELD_NS 1500 /* a slower yield ran another thread, so the core is shared */
 #define PAUSE_ANYWAY 32      /* on a shared core, one wait in this many tries pausing first */
-#define HOG_YIELD_US 500  /* a slower one lost a whole time slice, which sleepers do not */
+#define SHARED_YIELDS 4      /* the kernel may well return at once from a yield on a shared core */
+#define HOG_YIELD_US 500     /* a slower one lost a whole time slice, which sleepers do not */
 #define HOG_PENALTY 32
 #define MAX_PENALTY_MS 250
 
 static _Thread_local struct {
-    bool shared;
+    unsigned shared; /* how many quick yields it takes to believe otherwise */
     unsigned waits;
     uint64_t no_spin_until;
 } core;
@@ -33,7 +34,8 @@ void spin_begin(spin *wait, spin_habit habit, bool allowed, uint64_t now) {
     wait->began = now;
     wait->until = worthwhile ? now + SPIN_BUDGET_US * ticks.per_us : 0;
     /* Whoever shares the core may be only another spinner, whom nobody is waiting for. */
-    core.shared = core.shared && ++core.waits % PAUSE_ANYWAY != 0;
+    if (core.shared && ++core.waits % PAUSE_ANYWAY == 0)
+        core.shared = 0;
     wait->next_yield = core.shared ? 0 : now + PAUSE_US * ticks.per_us;
 }
 
@@ -42,7 +44,10 @@ static uint64_t yield_core(spin *wait) {
     sched_yield();
     uint64_t after = ticks_now();
     uint64_t took = after > before ? after - before : 0;
-    core.shared = took * 1000 > SHARED_YIELD_NS * ticks.per_us;
+    if (took * 1000 > SHARED_YIELD_NS * ticks.per_us)
+        core.shared = SHARED_YIELDS;
+    else
+        core.shared -= core.shared > 0;
     wait->next_yield = core.shared ? 0 : after + PAUSE_US * ticks.per_us;
     if (took > HOG_YIELD_US * ticks.per_us) {
         uint64_t penalty = took * HOG_PENALTY, most = MAX_PENALTY_MS * ticks.per_ms;

@@ -41,12 +41,11 @@ typedef struct worker {
     int steps_left;                 /* until the next turn */
     uint64_t next_poll;
     uint64_t next_probe; /* of other workers' deques */
-    uint64_t stole_at;
     unsigned probe_shift;
-    bool refuses_work;   /* in a hook, while the pool shuts down */
-    latch *awaited;      /* by the innermost wait */
-    uint64_t *over_at;   /* in that wait's frame, until the latch has been told of it */
-    job_list ready;      /* tasks */
+    bool refuses_work; /* in a hook, while the pool shuts down */
+    latch *awaited;    /* by the innermost wait */
+    uint64_t *over_at; /* in that wait's frame, until the latch has been told of it */
+    job_list ready;    /* tasks */
     uintptr_t stack_floor;
     /* Units of `credited` that this worker holds, so that most of a scope's spawns and completions
      * touch no shared line. It returns them before it does anything but that scope's work. */

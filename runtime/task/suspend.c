@@ -7,7 +7,8 @@
 #define CHECKPOINT_BUDGET 128
 #define STACK_COLOURS 16 /* offsets, so that the tops of stacks do not share cache sets */
 
-static void begin_step(worker *self, rouse_task *task, trace_source source) {
+static inline __attribute__((always_inline)) void begin_step(worker *self, rouse_task *task,
+                                                             trace_source source) {
     this_thread.task = task;
     this_thread.budget = task_is_cancelled(task) ? 0 : CHECKPOINT_BUDGET;
     error_of_task = task->error;
@@ -72,7 +73,7 @@ void task_run(job *item, worker *self, trace_source source) {
 }
 
 /* The started task that find_work would give next, if that is plain to see. */
-static rouse_task *take_successor(worker *self) {
+static inline __attribute__((always_inline)) rouse_task *take_successor(worker *self) {
     job *next = self->ready.head;
     if (!next || !container_of(next, rouse_task, job)->worker || worker_turn_is_due(self) ||
         deque_length(&self->jobs) || share_queue_is_ready(&self->shares) ||
@@ -83,10 +84,9 @@ static rouse_task *take_successor(worker *self) {
     return container_of(job_list_take(&self->ready), rouse_task, job);
 }
 
-/* The caller has read the clock. */
-static void suspend(worker *self, rouse_task *task) {
+/* The caller has ended the step. */
+static inline __attribute__((always_inline)) void suspend(worker *self, rouse_task *task) {
     int saved_errno = *self->errno_address;
-    record_job_end(self->trace);
     if (unlikely(self->inbox))
         task_read_inbox(self);
     rouse_task *next = take_successor(self);
@@ -116,7 +116,8 @@ int rouse_task_yield(void) {
         return 0;
     }
     worker *self = task->worker;
-    make_ready(self, task, record_clock(self->trace));
+    job_end(self);
+    make_ready(self, task, self->trace->now);
     suspend(self, task);
     return likely(this_thread.budget) ? 0 : cancelled();
 }
@@ -138,12 +139,13 @@ static void suspend_on(latch *wait, int64_t deadline, bool cancellable) {
     rec_object *trace = task->trace;
     task->waiting = wait;
     task->cancellable = cancellable;
-    trace->since = record_clock(self->trace);
+    TRACE_STEP(self->trace, task_wait, task->id, wait->object, deadline != INT64_MAX, wait->wait);
+    job_end(self);
+    trace->since = self->trace->now;
     trace->object = wait->object;
     trace->deadline = deadline;
     trace->wait = wait->wait;
     trace->state = OBJECT_TASK_WAITING;
-    TRACE_STEP(self->trace, task_wait, task->id, wait->object, deadline != INT64_MAX, wait->wait);
     suspend(self, task);
 }
 

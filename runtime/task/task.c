@@ -91,7 +91,10 @@ static void record_spawn(rouse_task *task, const worker *target, rec_thread *sel
     rec_object *trace = task->trace = record_object_open(self);
     trace->id = task->id;
     trace->function = ADDRESS(task->job.fn);
-    trace->since = record_clock(self);
+    /* Behind other new tasks, it is not the oldest, so its age matters little. */
+    bool is_behind = target == this_thread.worker &&
+                     (target->ready.head || job_queue_length(&target->new_tasks));
+    trace->since = is_behind ? self->now : record_clock(self);
     trace->object = 0;
     trace->deadline = INT64_MAX;
     RECORD_SET(trace->over_at, 0);

@@ -2,6 +2,7 @@
 
 #include "runtime/sched/pool.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static rouse_pool *inherited, *inherited_global;
@@ -48,6 +49,8 @@ static int sleep_long(UNUSED void *arg) {
 }
 
 TEST(a_child_refuses_inherited_pools_and_makes_its_own) {
+    if (getenv("ROUSE_EMULATED")) /* qemu cannot start threads after such a fork */
+        skip();
     inherited = POOL(.threads = 2, .enable_time = true);
     inherited_global = rouse_pool_global();
     assert_int_equal(rouse_task_spawn(inherited, &inherited_task, sleep_long, NULL), 0);

@@ -121,7 +121,7 @@ static int count_entries(const char *path) {
     return count;
 }
 
-/* In pages. A sanitizer's own mappings come and go. */
+/* In pages. A sanitizer's or an emulator's own mappings come and go. */
 static long address_space(void) {
     char line[64] = "";
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
@@ -129,7 +129,7 @@ static long address_space(void) {
     CHECK(fgets(line, sizeof line, file));
     fclose(file);
 #endif
-    return strtol(line, NULL, 10);
+    return getenv("ROUSE_EMULATED") ? 0 : strtol(line, NULL, 10);
 }
 
 static int spawn_tasks(UNUSED void *arg) {

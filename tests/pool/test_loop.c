@@ -144,7 +144,7 @@ int main(void) {
         cmocka_unit_test(as_many_long_items_as_workers_all_run_at_once),
         cmocka_unit_test(every_range_runs_and_the_lowest_failure_wins),
         cmocka_unit_test(a_cancelled_loop_starts_no_further_range),
-        cmocka_unit_test(a_reduction_is_the_same_to_the_bit_with_any_workers),
+        cmocka_unit_test(a_reduction_is_the_same_to_the_bit_whoever_steals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
