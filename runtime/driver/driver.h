@@ -42,7 +42,7 @@ typedef struct driver {
     uint32_t undispatched; /* how many of `events` the latest wait filled */
     struct epoll_event *events;
     list_link orphans;
-    _Atomic int64_t paused_now;
+    int64_t now; /* the latest reading of the clock, which is the clock once it is paused */
     wheel timers;
 } driver;
 
@@ -80,7 +80,18 @@ static inline bool driver_is_paused(const driver *stack) {
 
 /* The time that deadlines refer to: monotonic, or the paused clock. */
 static inline int64_t driver_now(const driver *stack) {
-    return unlikely(driver_is_paused(stack)) ? atomic_load(&stack->paused_now) : monotonic_ns();
+    return unlikely(driver_is_paused(stack)) ? stack->now : monotonic_ns();
+}
+
+/* The same, and remembers the reading. */
+static inline int64_t driver_read_clock(driver *stack) {
+    return stack->now = driver_now(stack);
+}
+
+/* Whether the latest reading of the clock had reached `time`. It may miss a time that has just
+ * passed, and a timer for that fires at the next tick. */
+static inline bool driver_has_seen(const driver *stack, int64_t time) {
+    return time <= stack->now;
 }
 
 /* Stops the clock for good, at the next tick. */

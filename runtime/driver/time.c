@@ -22,7 +22,7 @@ static void publish_timers(driver *stack) {
 }
 
 void time_init(driver *stack) {
-    wheel_init(&stack->timers, (uint64_t)monotonic_ns() / TICK_NS);
+    wheel_init(&stack->timers, (uint64_t)driver_read_clock(stack) / TICK_NS);
     if (stack->config.start_paused)
         driver_pause_clock(stack);
     publish_timers(stack);
@@ -34,8 +34,11 @@ int driver_timer_start(driver *stack, timer_entry *timer, int64_t deadline) {
         return driver_require_time(stack);
     }
     wheel_insert(&stack->timers, timer, tick_at_or_after(deadline));
-    publish_timers(stack);
-    TRACE_STEP(stack->config.trace, timer_set, (uintptr_t)timer, (uint64_t)deadline);
+    rec_thread *trace = stack->config.trace;
+    trace->timers = stack->timers.count;
+    if (deadline < trace->next_timer)
+        publish_timers(stack);
+    TRACE_STEP(trace, timer_set, (uintptr_t)timer, (uint64_t)deadline);
     return 0;
 }
 
@@ -43,7 +46,10 @@ void driver_timer_stop(driver *stack, timer_entry *timer) {
     if (!timer->link.next)
         return;
     wheel_remove(&stack->timers, timer);
-    publish_timers(stack);
+    rec_thread *trace = stack->config.trace;
+    trace->timers = stack->timers.count;
+    if (time_of(timer->tick) <= trace->next_timer || !trace->timers)
+        publish_timers(stack);
 }
 
 static void park_paused(driver *stack, int64_t deadline) {
@@ -60,14 +66,14 @@ void time_park(driver *stack, int64_t deadline) {
         park_paused(stack, deadline);
         return;
     }
-    int64_t next = next_timer(stack);
+    int64_t next = stack->config.trace->next_timer = next_timer(stack);
     park_until(stack, next < deadline ? next : deadline);
 }
 
 void time_dispatch(driver *stack) {
     if (!stack->timers.count)
         return;
-    int64_t now = driver_now(stack);
+    int64_t now = driver_read_clock(stack);
     int64_t next = next_timer(stack);
     if (now < next)
         return;
@@ -84,14 +90,14 @@ void driver_pause_clock(driver *stack) {
     if (driver_is_paused(stack))
         return;
     /* On a tick, so that sleeps of whole milliseconds take exactly that long. */
-    atomic_store(&stack->paused_now, time_of(tick_at_or_after(monotonic_ns())));
+    stack->now = time_of(tick_at_or_after(monotonic_ns()));
     atomic_store(&stack->paused, true);
     publish_timers(stack);
 }
 
 void driver_set_clock(driver *stack, int64_t time) {
-    if (time > atomic_load(&stack->paused_now))
-        atomic_store(&stack->paused_now, time);
+    if (time > stack->now)
+        stack->now = time;
 }
 
 void driver_hold_clock(driver *stack) {

@@ -28,24 +28,25 @@ struct rouse_channel {
     list_link waiters;
 };
 
-static inline void copy_message(const rouse_channel *channel, void *to, const void *from) {
-    if (channel->message_size == sizeof(uint64_t))
+static inline void copy_message(size_t size, void *to, const void *from) {
+    if (size == sizeof(uint64_t))
         memcpy(to, from, sizeof(uint64_t));
-    else if (channel->message_size == sizeof(uint32_t))
+    else if (size == sizeof(uint32_t))
         memcpy(to, from, sizeof(uint32_t));
-    else if (channel->message_size)
-        memcpy(to, from, channel->message_size);
+    else if (size)
+        memcpy(to, from, size);
 }
 
 static inline void ring_push(rouse_channel *channel, const void *message) {
     size_t index = channel->head + channel->count++;
     if (index >= channel->slots)
         index -= channel->slots;
-    copy_message(channel, channel->ring + index * channel->message_size, message);
+    copy_message(channel->message_size, channel->ring + index * channel->message_size, message);
 }
 
 static inline void ring_pop(rouse_channel *channel, void *message) {
-    copy_message(channel, message, channel->ring + channel->head * channel->message_size);
+    copy_message(channel->message_size, message,
+                 channel->ring + channel->head * channel->message_size);
     /* Starting over when empty keeps a large, lightly used ring in its first pages. */
     if (--channel->count == 0 || ++channel->head == channel->slots)
         channel->head = 0;
@@ -96,10 +97,14 @@ static inline waiter *claim(rouse_channel *channel, trace_wait kind) {
 static inline int wait_in(rouse_channel *channel, trace_wait kind, void *message,
                           rouse_deadline deadline) {
     waiter self;
-    waiter_init(&self, kind, (uintptr_t)channel, message);
+    size_t size = channel->message_size;
+    bool in_pocket = kind == WAIT_RECV && size <= sizeof self.pocket;
+    waiter_init(&self, kind, (uintptr_t)channel, in_pocket ? self.pocket : message);
     channel->waiting = (uint8_t)kind;
     list_append(&channel->waiters, &self.link);
     int status = waiter_wait(&self, &channel->guard, deadline);
+    if (in_pocket && status == 0)
+        copy_message(size, message, self.pocket);
     return unlikely(status == -EPIPE) ? fail_closed() : status;
 }
 
@@ -109,7 +114,7 @@ static int send_message(rouse_channel *channel, const void *message, rouse_deadl
     lock_acquire(&channel->guard);
     waiter *receiver = claim(channel, WAIT_RECV);
     if (receiver) {
-        copy_message(channel, receiver->data, message);
+        copy_message(channel->message_size, receiver->data, message);
         lock_release(&channel->guard);
         latch_set(&receiver->latch);
         return 0;
@@ -140,7 +145,7 @@ static int receive_message(rouse_channel *channel, void *message, rouse_deadline
                           channel->slots * channel->message_size > KEPT_BYTES))
             ring_resize(channel, FIRST_SLOTS);
     } else if (sender) {
-        copy_message(channel, message, sender->data);
+        copy_message(channel->message_size, message, sender->data);
     } else if (likely(!channel->closed)) {
         return wait_in(channel, WAIT_RECV, message, deadline);
     } else {

@@ -23,12 +23,14 @@ static inline rouse_deadline deadline_from_user(rouse_deadline deadline) {
     return deadline.at < 0 ? (rouse_deadline){0} : deadline;
 }
 
+/* Two cache lines. A claimer fills in the second while the waiter may be spinning on the first. */
 typedef struct waiter {
     alignas(64) latch latch;
     int result; /* what the claimer wants waiter_wait to return */
-    list_link link;
+    alignas(64) list_link link;
     struct waiter *next_claimed;
-    void *data; /* the queue's own business */
+    void *data;      /* the queue's own business */
+    char pocket[32]; /* `data` may point here, which spares the claimer a third line */
 } waiter;
 
 static inline void waiter_init(waiter *self, trace_wait kind, uint64_t object, void *data) {
