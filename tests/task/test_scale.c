@@ -64,7 +64,8 @@ static int exhaust_the_mappings(void) {
 }
 
 TEST(without_guard_regions_the_limit_is_named_and_accepted_tasks_run) {
-    if (UNDER_SANITIZER || getenv("ROUSE_EMULATED") || number_in("/proc/sys/vm/max_map_count", "") > 1 << 20)
+    if (UNDER_SANITIZER || getenv("ROUSE_EMULATED") ||
+        number_in("/proc/sys/vm/max_map_count", "") > 1 << 20)
         skip();
     CHECK_OK(run_in_child(exhaust_the_mappings, NULL, 0));
 }

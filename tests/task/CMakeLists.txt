@@ -1,0 +1,15 @@
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+rouse_add_program(trapped_task LINK rouse::rouse)
+rouse_add_test(task/backtrace LABELS task PLAIN_ONLY
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/backtrace.sh $<TARGET_FILE:trapped_task>)
+
+foreach(name examples cache_server)
+  rouse_add_test(task/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh LABELS task)
+endforeach()
+
+if(ROUSE_WEB AND ROUSE_LTTNG)
+  rouse_add_test(task/soak COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/soak.sh TIMEOUT 300 LABELS task)
+endif()
