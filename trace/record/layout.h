@@ -187,6 +187,13 @@ record_held_since(const rec_thread *worker, const rec_frame *job) {
     return worker->resumed_at > since ? worker->resumed_at : since;
 }
 
+/* When the oldest job in the injector came, if there is one. */
+static inline __attribute__((no_sanitize("thread"))) uint64_t
+record_injected_since(const rec_pool *pool) {
+    return pool->first_injected_at > pool->next_injected_at ? pool->first_injected_at
+                                                            : pool->next_injected_at;
+}
+
 static inline uint32_t record_stride(rec_table_id table, uint32_t ring_size) {
     const uint32_t strides[TABLES] = {
         [TABLE_DELAYS] = sizeof(rec_delay_note),

@@ -130,8 +130,7 @@ queued_since(const rec_pool_slot *slot, uint64_t now, uint64_t *queued) {
     int64_t count = (int64_t)(pool->injected - pool->taken);
     if (count > 0) {
         *queued += (uint64_t)count;
-        oldest = pool->first_injected_at > pool->next_injected_at ? pool->first_injected_at
-                                                                  : pool->next_injected_at;
+        oldest = record_injected_since(&slot->pool);
     }
     for (unsigned i = 0; i < pool->threads; i++) {
         const volatile rec_thread *worker = &worker_slot(slot, i)->thread;
