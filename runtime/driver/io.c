@@ -3,6 +3,7 @@
 #include "runtime/base/error.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -96,8 +97,10 @@ trace_ended io_wait(driver *stack, int64_t deadline, unsigned most) {
     int count = timeout > 0 ? wait_for(stack, timeout, (int)most)
                             : epoll_wait(stack->epoll_fd, stack->events, (int)most,
                                          deadline == INT64_MAX ? -1 : 0);
-    if (unlikely(count < 0 && errno != EINTR))
-        abort(); /* the program closed our descriptor; going on would spin or lose wakeups */
+    if (unlikely(count < 0 && errno != EINTR)) { /* going on would spin, or lose wakeups */
+        perror("rouse: a worker cannot wait for I/O; was its epoll descriptor closed?");
+        abort();
+    }
     errno = saved_errno;
 
     trace_ended ended = count == 0 ? ENDED_TIMEOUT : ENDED_SPURIOUS;

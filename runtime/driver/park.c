@@ -11,7 +11,8 @@ static trace_ended sleep_once(driver *stack, int64_t deadline) {
     pause_point(ROUSE_POINT_SYSCALL, stack->config.worker);
     if (stack->config.enable_io)
         return io_wait(stack, deadline, stack->config.nevents);
-    return futex_wait(&stack->parker, PARKER_PARKED, deadline) ? ENDED_SPURIOUS : ENDED_TIMEOUT;
+    bool in_time = deadline != 0 && futex_wait(&stack->parker, PARKER_PARKED, deadline);
+    return in_time ? ENDED_SPURIOUS : ENDED_TIMEOUT;
 }
 
 static void trace_park(driver *stack, int64_t deadline, trace_parker previous) {

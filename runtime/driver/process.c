@@ -44,9 +44,10 @@ int child_reap(const child *self, bool is_orphan, rouse_exit *result) {
 }
 
 int child_kill(const child *self, int number) {
-    long failed = self->has_pidfd ? syscall(SYS_pidfd_send_signal, self->exit_fd, number, NULL, 0)
-                                  : kill(self->pid, number);
-    return failed ? error_system(-errno, "cannot signal the child") : 0;
+    /* The pid is the child's until it is reaped, which the host may have done. */
+    if (wait_for(self, WNOHANG | WNOWAIT, &(siginfo_t){0}) != 0)
+        return error_fixed(-ESRCH, "the child has already ended");
+    return kill(self->pid, number) == 0 ? 0 : error_system(-errno, "cannot signal the child");
 }
 
 typedef struct vigil {

@@ -83,9 +83,12 @@ static int parse_ip(const char *text, const char *host, const char *end, parsed_
         return refuse(text, "a host name can have at most 255 bytes");
     memcpy(parsed->host, host, length);
 
-    if (look_up(parsed, AI_NUMERICHOST, &parsed->exact, &(size_t){1}) == 0)
+    /* getaddrinfo would read 010 as octal, and make an address of any lone number. */
+    bool dotted = strspn(parsed->host, "0123456789.") == length;
+    bool misleads = dotted && inet_pton(AF_INET, parsed->host, &(struct in_addr){0}) != 1;
+    if (!misleads && look_up(parsed, AI_NUMERICHOST, &parsed->exact, &(size_t){1}) == 0)
         return 0;
-    if (bracketed || strspn(parsed->host, "0123456789.") == length)
+    if (bracketed || dotted)
         return refuse(text, "the host is not a valid IP address");
     return strpbrk(parsed->host, SPACE "[]/") ? refuse(text, "the host is not a valid name") : 0;
 }

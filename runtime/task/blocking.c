@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 #define DEFAULT_THREADS 64
-#define KEEP_ALIVE ROUSE_SEC(10)
+
+_Atomic rouse_time blocking_keep_alive = ROUSE_SEC(10);
 
 typedef struct blocking_pool {
     lock guard;
@@ -77,7 +78,7 @@ static void serve(blocking_pool *pool) {
             latch_set(&finished->latch);
         if ((finished = next))
             run(container_of(next, blocking_call, waiter));
-        int64_t expiry = monotonic_ns() + KEEP_ALIVE;
+        int64_t expiry = monotonic_ns() + blocking_keep_alive;
         while (idles && !atomic_load(&self.called) && futex_wait(&self.called, false, expiry)) {
         }
         lock_acquire(&pool->guard);

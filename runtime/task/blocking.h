@@ -4,6 +4,9 @@
 
 #include <rouse/base.h>
 
+/* How long an idle thread stays. Only tests change it. */
+extern __attribute__((visibility("hidden"))) _Atomic rouse_time blocking_keep_alive;
+
 /* Like rouse_blocking, but if fn never starts it gives the reason, such as -ETIMEDOUT. `started`
  * may be NULL. */
 int blocking_run(rouse_fn fn, void *arg, rouse_deadline deadline, bool *started);

@@ -2,9 +2,12 @@
 
 #include "runtime/driver/io.h"
 #include "runtime/sched/worker.h"
+#include "runtime/task/blocking.h"
 #include "runtime/task/context.h"
 #include "runtime/task/waiter.h"
 #include "trace/record/frames.h"
+
+#include <rouse/time.h>
 
 #include <poll.h>
 #include <stdlib.h>
@@ -13,6 +16,8 @@
 #include <unistd.h>
 
 _Static_assert(POLLIN == EPOLLIN && POLLOUT == EPOLLOUT, "one mask serves poll and epoll");
+
+#define RETRY_PAUSE ROUSE_MS(10)
 
 /* After these a short read proves nothing: it stops at an urgent byte, the end or an error. */
 #define IRREGULAR (EPOLLPRI | EPOLLRDHUP | EPOLLHUP | EPOLLERR)
@@ -130,7 +135,33 @@ static int watch_for(rouse_io *io, driver *stack, const operation *call, worker_
     return 0;
 }
 
-/* The two ways to wait. Each is entered and left with the lock held. */
+static int fail_late(void) {
+    return error_fixed(-ETIMEDOUT, "the deadline passed before the descriptor was ready");
+}
+
+static int pause_thread(void *arg) {
+    (void)arg;
+    return rouse_sleep(RETRY_PAUSE);
+}
+
+int descriptor_pause(rouse_deadline deadline) {
+    rouse_deadline over = rouse_after(RETRY_PAUSE);
+    int status = rouse_sleep_until(over.at < deadline.at ? over : deadline);
+    if (status == -ENOTSUP && deadline.at == INT64_MAX)
+        return blocking_run(pause_thread, NULL, deadline, NULL);
+    if (status == 0 && over.at >= deadline.at)
+        return fail_late();
+    return status;
+}
+
+/* The three ways to wait. Each is entered and left with the lock held. */
+
+static int pause_unlocked(rouse_io *io, rouse_deadline deadline) {
+    lock_release(&io->guard);
+    int status = descriptor_pause(deadline);
+    lock_acquire(&io->guard);
+    return status;
+}
 
 static int suspend_task(rouse_io *io, driver *stack, operation *call, rouse_deadline deadline) {
     worker_watch *watch;
@@ -150,7 +181,7 @@ static int suspend_task(rouse_io *io, driver *stack, operation *call, rouse_dead
 static int poll_until(struct pollfd fds[2], trace_wait wait, rouse_deadline deadline) {
     rouse_time left = deadline.at - rouse_now();
     if (left <= 0)
-        return error_fixed(-ETIMEDOUT, "the deadline passed before the descriptor was ready");
+        return fail_late();
     struct timespec timeout = {left / ROUSE_SEC(1), left % ROUSE_SEC(1)};
     rec_thread *self = record_self();
     record_clock(self);
@@ -160,7 +191,7 @@ static int poll_until(struct pollfd fds[2], trace_wait wait, rouse_deadline dead
     record_clock(self);
     record_wait_end(self, wait, (uint64_t)fds[0].fd);
     if (count == 0)
-        return error_fixed(-ETIMEDOUT, "the deadline passed before the descriptor was ready");
+        return fail_late();
     return count > 0 || failure == EINTR ? 0 : error_system(-failure, "cannot poll");
 }
 
@@ -206,15 +237,16 @@ static ssize_t perform_locked(rouse_io *io, driver *stack, operation *call,
     bool skip = stack && call->interest == EPOLLIN && is_drained(io, stack);
     while (!io->closed) {
         ssize_t result = skip ? -EAGAIN : attempt(io, call);
-        if (result != -EAGAIN) {
+        if (result != -EAGAIN && result != ATTEMPT_LATER) {
             if (stack && call->drained)
                 note_drained(io, stack);
             return result;
         }
         if (io->closed)
             break;
-        int status =
-            stack ? suspend_task(io, stack, call, deadline) : block_thread(io, call, deadline);
+        int status = result == ATTEMPT_LATER ? pause_unlocked(io, deadline)
+                     : stack                 ? suspend_task(io, stack, call, deadline)
+                                             : block_thread(io, call, deadline);
         if (status != 0 && !(skip && status == -ETIMEDOUT))
             return status;
         skip = false;

@@ -33,6 +33,9 @@ struct rouse_io {
     list_link watches;
 };
 
+/* From an attempt: like -EAGAIN, for a shortage whose end the kernel does not announce. */
+#define ATTEMPT_LATER (-ERESTART)
+
 /* Embed it, with the call's arguments. */
 typedef struct operation {
     /* Tries without waiting. Returns a negative errno, with a message unless it is -EAGAIN. */
@@ -47,6 +50,9 @@ int descriptor_wrap(rouse_io **io, int fd, descriptor_kind kind);
 
 /* Repeats the attempt, waiting in between, until it gives something other than -EAGAIN. */
 ssize_t descriptor_perform(rouse_io *io, operation *call, rouse_deadline deadline);
+
+/* The pause that follows ATTEMPT_LATER. It needs no enable_time unless there is a deadline. */
+int descriptor_pause(rouse_deadline deadline);
 
 /* Turns a system call's result into an attempt's. */
 ssize_t attempt_result(ssize_t result, const char *what);

@@ -1,12 +1,10 @@
 /* Opening sockets, and the calls that only sockets have. */
 #include "runtime/base/error.h"
 #include "runtime/driver/waker.h"
-#include "runtime/task/blocking.h"
 #include "runtime/task/context.h"
 #include "runtime/task/descriptor.h"
 
 #include <rouse/net.h>
-#include <rouse/time.h>
 
 #include <limits.h>
 #include <netinet/in.h>
@@ -16,23 +14,6 @@
 #include <unistd.h>
 
 #define MOST_ADDRESSES 8
-#define RETRY_PAUSE ROUSE_MS(10)
-
-static int pause_thread(void *arg) {
-    (void)arg;
-    return rouse_sleep(RETRY_PAUSE);
-}
-
-/* For shortages whose end the kernel does not announce. It needs no enable_time. */
-static int pause_before_retry(rouse_deadline deadline) {
-    rouse_deadline over = rouse_after(RETRY_PAUSE);
-    int status = rouse_sleep_until(over.at < deadline.at ? over : deadline);
-    if (status == -ENOTSUP && deadline.at == INT64_MAX)
-        return blocking_run(pause_thread, NULL, deadline, NULL);
-    if (status == 0 && over.at >= deadline.at)
-        return error_fixed(-ETIMEDOUT, "the deadline passed before the socket was ready");
-    return status;
-}
 
 static int fail_at(int code, const char *action, const rouse_address *address) {
     char text[ROUSE_ADDRESS_SIZE], what[ROUSE_ADDRESS_SIZE + 96];
@@ -87,7 +68,7 @@ static int connect_to(rouse_io *io, const rouse_address *address, rouse_deadline
            connect(io->fd, (const struct sockaddr *)&address->storage, address->size) != 0) {
         int failure = errno;
         if (failure == EAGAIN && address->storage.ss_family == AF_UNIX) { /* a full backlog */
-            status = pause_before_retry(deadline);
+            status = descriptor_pause(deadline);
             continue;
         }
         if (failure == EINPROGRESS) {
@@ -150,7 +131,6 @@ int rouse_datagram_connect(rouse_io **io, const char *address, rouse_deadline de
 typedef struct acceptance {
     operation call;
     rouse_io **connection;
-    rouse_deadline deadline;
 } acceptance;
 
 /* Linux reports a new connection's network errors from accept. They say nothing of the listener. */
@@ -162,12 +142,8 @@ static bool is_peers_fault(int failure) {
 
 static ssize_t attempt_accept(operation *call, rouse_io *listener) {
     acceptance *self = container_of(call, acceptance, call);
-    if (atomic_load(&listener->exhausted)) {
-        int status = pause_before_retry(self->deadline);
-        atomic_store(&listener->exhausted, false);
-        if (status != 0)
-            return status;
-    }
+    if (atomic_load(&listener->exhausted) && atomic_exchange(&listener->exhausted, false))
+        return ATTEMPT_LATER;
     int fd;
     do
         fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -185,8 +161,7 @@ int rouse_accept(rouse_io *listener, rouse_io **connection, rouse_deadline deadl
         return error_fixed(-EINVAL, "rouse_accept needs somewhere to store the connection");
     *connection = NULL;
     acceptance self = {.call = {.attempt = attempt_accept, .interest = POLLIN, .wait = WAIT_READ},
-                       .connection = connection,
-                       .deadline = deadline};
+                       .connection = connection};
     return (int)descriptor_perform(listener, &self.call, deadline);
 }
 
@@ -206,9 +181,12 @@ static ssize_t attempt_send(operation *call, rouse_io *io) {
     const datagram *self = container_of(call, datagram, call);
     ssize_t size = sendto(io->fd, self->payload.iov_base, self->payload.iov_len, MSG_NOSIGNAL,
                           (const struct sockaddr *)&self->peer->storage, self->peer->size);
-    if (size >= 0 || errno == EAGAIN)
-        return size >= 0 ? size : -EAGAIN;
-    return fail_at(-errno, "send to", self->peer);
+    if (size >= 0)
+        return size;
+    if (errno != EAGAIN)
+        return fail_at(-errno, "send to", self->peer);
+    /* The queue that is full is the receiver's, which an unconnected Unix socket cannot poll. */
+    return self->peer->storage.ss_family == AF_UNIX ? ATTEMPT_LATER : -EAGAIN;
 }
 
 static ssize_t attempt_receive(operation *call, rouse_io *io) {

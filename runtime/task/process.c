@@ -103,7 +103,7 @@ static int watch_child(rouse_process *process, pid_t pid) {
             close(process->child.exit_fd);
     }
     if (status != 0) { /* the caller gets no handle, so the child must not stay */
-        kill(pid, SIGKILL);
+        child_kill(&(child){.pid = pid}, SIGKILL);
         while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) {
         }
     }
@@ -186,7 +186,7 @@ rouse_io *rouse_process_take_pipe(rouse_process *process, int child_fd) {
 typedef struct reaping {
     operation call;
     rouse_process *process;
-    bool tried;
+    bool polled;
 } reaping;
 
 static ssize_t attempt_reaping(operation *call, rouse_io *io) {
@@ -202,10 +202,9 @@ static ssize_t attempt_reaping(operation *call, rouse_io *io) {
         return error_fixed(status, "something else reaped the child, so its status is lost; do not "
                                    "ignore SIGCHLD or wait for any child");
     /* A pidfd is readable while a debugger holds the dead child, so poll alone would spin. */
-    if (status == -EAGAIN && self->tried && !this_thread.task)
-        poll(NULL, 0, 1);
-    self->tried = true;
-    return status;
+    bool in_vain = status == -EAGAIN && self->polled;
+    self->polled = !this_thread.task && !in_vain;
+    return in_vain ? ATTEMPT_LATER : status;
 }
 
 int rouse_process_wait(rouse_process *process, rouse_deadline deadline, rouse_exit *result) {

@@ -37,7 +37,8 @@ THREAD_TEST(addresses_parse_as_typed) {
         {"[]:80", "127.0.0.1"},   {"::1:80", "brackets"},
         {"localhost:", "port"},   {"localhost:65536", "port"},
         {"localhost:-1", "port"}, {"localhost:99999999999999999999", "port"},
-        {"127.0.0.256:1", "IP"},  {"[localhost]:1", "IP"},
+        {"127.0.0.256:1", "IP"},  {"127.0.0.010:1", "IP"},
+        {"8080:80", "IP"},        {"[localhost]:1", "IP"},
         {"local host:1", "name"}, {"tcp://localhost:1", "scheme"},
         {"unix:", "PATH"},        {NULL, "NULL"}};
     for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
@@ -153,6 +154,38 @@ ANY_CALLER_TEST(datagrams_work_in_each_family) {
     if (has_ipv6())
         check_datagrams("[::1]:0", "[::1]:0");
     check_datagrams(ABSTRACT("server"), ABSTRACT("client"));
+    return 0;
+}
+
+static int send_to_full_queue(void *address) {
+    rouse_io *io;
+    rouse_address to;
+    CHECK_OK(rouse_datagram_bind(&io, ABSTRACT("latecomer")));
+    CHECK_EQ(rouse_resolve(address, &to, 1, PATIENTLY), 1);
+    int size = (int)rouse_send_to(io, "x", 1, &to, ROUSE_FOREVER);
+    rouse_close(io);
+    return size;
+}
+
+THREAD_TEST(a_unix_datagram_waits_for_room_that_others_took) {
+    endpoint server;
+    rouse_io *hog;
+    CHECK_OK(rouse_datagram_bind(&server.io, ABSTRACT("crowded")));
+    note_address(&server);
+    for (actor_kind kind = 0; kind < ACTOR_KINDS; kind++) {
+        /* Until a fresh socket, whose own buffer is empty, cannot send either. */
+        for (int sent = 1; sent; rouse_close(hog)) {
+            CHECK_OK(rouse_datagram_connect(&hog, server.address, PATIENTLY));
+            for (sent = 0; rouse_write(hog, "x", 1, rouse_at(0)) == 1;)
+                sent++;
+        }
+        actor sender;
+        actor_start(&sender, kind, send_to_full_queue, server.address);
+        actor_await_waiting(&sender);
+        CHECK_EQ(read_one_byte(server.io), 1);
+        CHECK_EQ(actor_finish(&sender), 1);
+    }
+    rouse_close(server.io);
     return 0;
 }
 
@@ -302,6 +335,7 @@ int main(void) {
         cmocka_unit_test(localhost_is_looked_up),
         cmocka_unit_test(streams_work_in_each_family),
         cmocka_unit_test(datagrams_work_in_each_family),
+        cmocka_unit_test(a_unix_datagram_waits_for_room_that_others_took),
         cmocka_unit_test(failures_name_the_address),
         cmocka_unit_test(a_connect_waits_for_room_in_a_unix_backlog),
         cmocka_unit_test(a_full_table_gives_an_error_no_spin_and_recovery),

@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -215,10 +216,38 @@ THREAD_TEST(orphans_are_reaped_and_the_hosts_child_is_not) {
     return 0;
 }
 
+static int count_open_descriptors(void) {
+    int count = 0;
+    for (int fd = 0; fd < 64; fd++)
+        count += fcntl(fd, F_GETFD) >= 0;
+    return count;
+}
+
+THREAD_TEST(running_out_of_descriptors_at_any_step_leaves_nothing_behind) {
+    struct rlimit usual;
+    CHECK_OK(getrlimit(RLIMIT_NOFILE, &usual));
+    int before = count_open_descriptors();
+    rouse_process *process = NULL;
+    rouse_process_config config = COMMAND("cat");
+    for (rlim_t most = 4; !process; most++) {
+        CHECK(most < 64 && count_open_descriptors() <= before);
+        CHECK_EQ(waitpid(-1, NULL, WNOHANG), -1);
+        CHECK_OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, usual.rlim_max}));
+        int status = rouse_process_spawn(&process, &config);
+        CHECK_OK(setrlimit(RLIMIT_NOFILE, &usual));
+        CHECK(status == 0 || status == -EMFILE);
+    }
+    rouse_close(rouse_process_take_pipe(process, 0));
+    must_end(process, 0, 0);
+    CHECK(count_open_descriptors() <= before);
+    return 0;
+}
+
 ANY_CALLER_TEST(a_host_that_ignores_sigchld_is_told) {
     CHECK(signal(SIGCHLD, SIG_IGN) != SIG_ERR);
     rouse_process *process = started(COMMAND("true"));
     CHECK_FAILS(await_exit(process), -ECHILD, "SIGCHLD");
+    CHECK_EQ(rouse_process_kill(process, 0), -ESRCH);
     rouse_process_destroy(process);
     CHECK(signal(SIGCHLD, SIG_DFL) != SIG_ERR);
     return 0;
@@ -242,6 +271,7 @@ int main(void) {
         cmocka_unit_test(pipes_work_with_the_standard_descriptors_closed),
         cmocka_unit_test(a_large_process_spawns_without_holding_up_timers),
         cmocka_unit_test(orphans_are_reaped_and_the_hosts_child_is_not),
+        cmocka_unit_test(running_out_of_descriptors_at_any_step_leaves_nothing_behind),
         cmocka_unit_test(a_host_that_ignores_sigchld_is_told),
         cmocka_unit_test(all_of_it_works_with_pidfd_open_and_epoll_pwait2_refused),
     };

@@ -1,4 +1,5 @@
 /* The threads for blocking calls. */
+#include "runtime/task/blocking.h"
 #include "tests/support/actors.h"
 
 #include <signal.h>
@@ -41,6 +42,20 @@ THREAD_TEST(calls_in_turn_share_one_thread_that_ends_with_the_pool) {
     pid_t tid;
     run_and_destroy(service_pool(CURRENT_THREAD), call_in_turn, &tid);
     AWAIT(tgkill(getpid(), tid, 0) != 0);
+    return 0;
+}
+
+TASK_TEST(idle_threads_end_and_new_ones_start, pool_with_blocking_threads(1)) {
+    rouse_time usual = atomic_exchange(&blocking_keep_alive, ROUSE_US(50));
+    for (int i = 0; i < 100; i++) {
+        pid_t tid;
+        CHECK_OK(rouse_blocking(note_thread, &tid, ROUSE_FOREVER));
+        if (i % 10 == 0)
+            AWAIT(tgkill(getpid(), tid, 0) != 0);
+        else
+            usleep((unsigned)i); /* some calls come just as the thread expires */
+    }
+    blocking_keep_alive = usual;
     return 0;
 }
 
@@ -100,6 +115,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_status_and_message_come_back),
         cmocka_unit_test(calls_in_turn_share_one_thread_that_ends_with_the_pool),
+        cmocka_unit_test(idle_threads_end_and_new_ones_start),
         cmocka_unit_test(calls_past_the_bound_queue_and_can_be_withdrawn),
         cmocka_unit_test(a_shutdown_awaits_a_started_call),
         cmocka_unit_test(a_forked_child_has_threads_of_its_own),
