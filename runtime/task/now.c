@@ -2,7 +2,7 @@
 #include "runtime/sched/worker.h"
 
 rouse_time rouse_now(void) {
-    return this_thread.worker ? driver_now(&this_thread.worker->driver) : monotonic_ns();
+    return this_thread.worker ? driver_read_clock(&this_thread.worker->driver) : monotonic_ns();
 }
 
 rouse_deadline rouse_at(rouse_time time) {

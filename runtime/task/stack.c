@@ -19,7 +19,7 @@
 #define MAX_PROTECTED_SLAB 256
 #define RESERVE_BATCH 32
 #define CACHED_STACKS 128
-#define WARM_STACKS 1024
+#define WARM_STACKS 4096
 
 typedef struct stack_slab {
     struct stack_slab *next;

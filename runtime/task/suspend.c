@@ -5,7 +5,8 @@
 #include <sched.h>
 
 #define CHECKPOINT_BUDGET 128
-#define STACK_COLOURS 16 /* offsets, so that the tops of stacks do not share cache sets */
+#define RESUMED_BYTES 384 /* of stack, about what the runtime's own frames take in a wait */
+#define STACK_COLOURS 16  /* offsets, so that the tops of stacks do not share cache sets */
 
 static inline __attribute__((always_inline)) void begin_step(worker *self, rouse_task *task,
                                                              trace_source source) {
@@ -72,6 +73,16 @@ void task_run(job *item, worker *self, trace_source source) {
         retire(self, task);
 }
 
+/* Among thousands of tasks, each has left the cache by the time that its turn comes again. */
+static void warm_up(const rouse_task *task) {
+    if (!task->worker)
+        return;
+    for (size_t offset = 0; offset < RESUMED_BYTES; offset += 64)
+        __builtin_prefetch((char *)task->fiber.stack_pointer + offset);
+    __builtin_prefetch(task->trace);
+    __builtin_prefetch(task->job.next);
+}
+
 /* The started task that find_work would give next, if that is plain to see. */
 static inline __attribute__((always_inline)) rouse_task *take_successor(worker *self) {
     job *next = self->ready.head;
@@ -80,6 +91,8 @@ static inline __attribute__((always_inline)) rouse_task *take_successor(worker *
         job_queue_length(&self->new_tasks) || latch_is_set(self->awaited))
         return NULL;
     self->steps_left--;
+    if (next->next)
+        warm_up(container_of(next->next, rouse_task, job));
     TRACE_STEP(self->trace, find_work, SOURCE_TASK, TRACE_NO_WORKER, OUTCOME_FOUND);
     return container_of(job_list_take(&self->ready), rouse_task, job);
 }
@@ -152,7 +165,7 @@ static void suspend_on(latch *wait, int64_t deadline, bool cancellable) {
 __attribute__((noinline)) static int suspend_until(latch *wait, int64_t deadline,
                                                    bool cancellable) {
     driver *drivers = &wait->worker->driver;
-    if (deadline <= driver_now(drivers))
+    if (driver_has_seen(drivers, deadline))
         return 0;
     timeout limit = {.timer.waker.wake = time_out, .task = wait->task};
     int status = driver_timer_start(drivers, &limit.timer, deadline);
@@ -187,7 +200,7 @@ static void set_here(worker *self, latch *wait, uint64_t since) {
 static void post(worker *target, rec_thread *self, latch *message, trace_reason reason) {
     rouse_pool *pool = target->pool;
     pool_pin(pool);
-    message->next = target->inbox;
+    message->next = NULL; /* a guess, since a load first would fetch the line twice */
     while (!atomic_compare_exchange_weak(&target->inbox, &message->next, message)) {
     }
     notify_worker_latch_is_set(target, self, reason, 0);
@@ -245,6 +258,7 @@ static void deliver(worker *self, latch *message) {
 
 void task_read_inbox(worker *self) {
     latch *oldest = NULL, *next;
+    prefetch_for_write(self->inbox); /* so that its transfer overlaps the inbox's own */
     for (latch *message = atomic_exchange(&self->inbox, NULL); message; message = next) {
         next = message->next;
         message->next = oldest;
