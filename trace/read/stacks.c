@@ -1,6 +1,6 @@
 #include "trace/read/stacks.h"
 
-#include "trace/read/snapshot.h"
+#include "trace/read/stack_copy.h"
 
 #include <elfutils/libdwfl.h>
 #include <errno.h>
@@ -18,7 +18,7 @@ typedef struct backtrace {
 } backtrace;
 
 /* libdw takes its callbacks' argument once for a whole session. */
-static _Thread_local const snapshot *unwinding;
+static _Thread_local const stack_copy *unwinding;
 
 static pid_t next_thread(Dwfl *session, void *arg, void **thread_arg) {
     (void)session, (void)arg;
@@ -30,15 +30,15 @@ static pid_t next_thread(Dwfl *session, void *arg, void **thread_arg) {
 
 static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void *arg) {
     (void)session, (void)arg;
-    return snapshot_read(unwinding, address, word);
+    return stack_copy_read(unwinding, address, word);
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *arg) {
     (void)arg;
     dwfl_thread_state_register_pc(thread, unwinding->pc);
     if (unwinding->all_registers)
-        return dwfl_thread_state_registers(thread, 0, SNAPSHOT_REGISTERS, unwinding->registers);
-    return dwfl_thread_state_registers(thread, SNAPSHOT_SP, 1, &unwinding->registers[SNAPSHOT_SP]);
+        return dwfl_thread_state_registers(thread, 0, STACK_COPY_REGISTERS, unwinding->registers);
+    return dwfl_thread_state_registers(thread, STACK_COPY_SP, 1, &unwinding->registers[STACK_COPY_SP]);
 }
 
 static int add_frame(Dwfl_Frame *frame, void *arg) {
@@ -51,13 +51,13 @@ static int add_frame(Dwfl_Frame *frame, void *arg) {
     return trace->depth < STACKS_MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-static void unwind(Dwfl *session, const snapshot *shot, backtrace *trace) {
+static void unwind(Dwfl *session, const stack_copy *copy, backtrace *trace) {
     static const Dwfl_Thread_Callbacks callbacks = {
         .next_thread = next_thread, .memory_read = read_word, .set_initial_registers = set_registers};
-    unwinding = shot;
+    unwinding = copy;
     trace->depth = 0;
-    if (dwfl_pid(session) > 0 || dwfl_attach_state(session, NULL, shot->pid, &callbacks, NULL))
-        dwfl_getthread_frames(session, shot->tid, add_frame, trace);
+    if (dwfl_pid(session) > 0 || dwfl_attach_state(session, NULL, copy->pid, &callbacks, NULL))
+        dwfl_getthread_frames(session, copy->tid, add_frame, trace);
     unwinding = NULL;
 }
 
@@ -83,18 +83,18 @@ static bool is_whole(Dwfl *session, const backtrace *trace) {
 }
 
 /* A stop is the last resort: for a running thread, or where frame pointers hide the callers. */
-static int take(Dwfl *session, snapshot *shot, backtrace *trace) {
+static int take(Dwfl *session, stack_copy *copy, backtrace *trace) {
     bool may_stop = false;
     int status = -EAGAIN;
     for (int i = 0; i < ATTEMPTS && status == -EAGAIN && !may_stop; i++)
-        status = snapshot_asleep(shot, &may_stop);
+        status = stack_copy_asleep(copy, &may_stop);
     if (status == 0)
-        unwind(session, shot, trace);
+        unwind(session, copy, trace);
     if (!may_stop || is_whole(session, trace))
         return status;
-    int stopped = snapshot_stopped(shot);
+    int stopped = stack_copy_stopped(copy);
     if (stopped == 0)
-        unwind(session, shot, trace);
+        unwind(session, copy, trace);
     return trace->depth ? 0 : stopped;
 }
 
@@ -117,15 +117,15 @@ static int take_from_process(Dwfl *session, pid_t pid, pid_t tid, backtrace *tra
     int memory = open(path, O_RDONLY | O_CLOEXEC);
     if (memory < 0)
         return -errno;
-    snapshot *shot = malloc(sizeof *shot);
+    stack_copy *copy = malloc(sizeof *copy);
     int status = -ENOMEM;
-    if (shot) {
-        shot->pid = pid;
-        shot->tid = tid;
-        shot->memory = memory;
-        status = take(session, shot, trace);
+    if (copy) {
+        copy->pid = pid;
+        copy->tid = tid;
+        copy->memory = memory;
+        status = take(session, copy, trace);
     }
-    free(shot);
+    free(copy);
     close(memory);
     return status;
 }

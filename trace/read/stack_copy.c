@@ -1,4 +1,4 @@
-#include "trace/read/snapshot.h"
+#include "trace/read/stack_copy.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -19,15 +19,15 @@
 #define FIRST_POLL_US 20
 #define LAST_POLL_US 500000
 
-static void copy_stack(snapshot *shot) {
+static void copy_stack(stack_copy *copy) {
     ssize_t size =
-        pread(shot->memory, shot->stack, sizeof shot->stack, (off_t)shot->registers[SNAPSHOT_SP]);
-    shot->stack_size = size > 0 ? (size_t)size : 0;
+        pread(copy->memory, copy->stack, sizeof copy->stack, (off_t)copy->registers[STACK_COPY_SP]);
+    copy->stack_size = size > 0 ? (size_t)size : 0;
 }
 
 /* "running", "-1 SP PC" outside a system call, or "NUMBER ARGUMENTS... SP PC". */
-static int read_syscall(const snapshot *shot, char line[LINE_SIZE]) {
-    snprintf(line, LINE_SIZE, "/proc/%d/task/%d/syscall", shot->pid, shot->tid);
+static int read_syscall(const stack_copy *copy, char line[LINE_SIZE]) {
+    snprintf(line, LINE_SIZE, "/proc/%d/task/%d/syscall", copy->pid, copy->tid);
     int fd = open(line, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return -errno;
@@ -40,7 +40,7 @@ static int read_syscall(const snapshot *shot, char line[LINE_SIZE]) {
 
 /* After a stop, epoll_wait and a socket with a timeout fail with EINTR, and a write comes back
  * short. These calls go on as if nothing had happened. */
-static bool survives_stop(const snapshot *shot, long number, uint64_t first_argument) {
+static bool survives_stop(const stack_copy *copy, long number, uint64_t first_argument) {
     char path[64];
     struct stat status;
     switch (number) {
@@ -63,17 +63,17 @@ static bool survives_stop(const snapshot *shot, long number, uint64_t first_argu
 #endif
         return true;
     case SYS_read:
-        snprintf(path, sizeof path, "/proc/%d/fd/%d", shot->pid, (int)first_argument);
+        snprintf(path, sizeof path, "/proc/%d/fd/%d", copy->pid, (int)first_argument);
         return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
     default:
         return false;
     }
 }
 
-int snapshot_asleep(snapshot *shot, bool *may_stop) {
+int stack_copy_asleep(stack_copy *copy, bool *may_stop) {
     char line[LINE_SIZE];
     char again[LINE_SIZE];
-    int status = read_syscall(shot, line);
+    int status = read_syscall(copy, line);
     *may_stop = status == -EAGAIN;
     if (status)
         return status;
@@ -85,29 +85,29 @@ int snapshot_asleep(snapshot *shot, bool *may_stop) {
         words[count++] = strtoull(rest, &rest, 16);
     if (count < 2)
         return -ESRCH;
-    *may_stop = survives_stop(shot, number, words[0]);
-    shot->all_registers = false;
-    shot->registers[SNAPSHOT_SP] = words[count - 2];
-    shot->pc = words[count - 1];
-    copy_stack(shot);
-    return read_syscall(shot, again) == 0 && strcmp(line, again) == 0 ? 0 : -EAGAIN;
+    *may_stop = survives_stop(copy, number, words[0]);
+    copy->all_registers = false;
+    copy->registers[STACK_COPY_SP] = words[count - 2];
+    copy->pc = words[count - 1];
+    copy_stack(copy);
+    return read_syscall(copy, again) == 0 && strcmp(line, again) == 0 ? 0 : -EAGAIN;
 }
 
-static int copy_registers(snapshot *shot) {
+static int copy_registers(stack_copy *copy) {
     struct user_regs_struct r;
-    if (ptrace(PTRACE_GETREGSET, shot->tid, NT_PRSTATUS, &(struct iovec){&r, sizeof r}) != 0)
+    if (ptrace(PTRACE_GETREGSET, copy->tid, NT_PRSTATUS, &(struct iovec){&r, sizeof r}) != 0)
         return -errno;
 #if defined(__x86_64__)
     const uint64_t ordered[] = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8,
                                 r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip};
-    memcpy(shot->registers, ordered, sizeof ordered);
-    shot->pc = r.rip;
+    memcpy(copy->registers, ordered, sizeof ordered);
+    copy->pc = r.rip;
 #else
-    memcpy(shot->registers, r.regs, sizeof r.regs);
-    shot->registers[SNAPSHOT_SP] = r.sp;
-    shot->pc = r.pc;
+    memcpy(copy->registers, r.regs, sizeof r.regs);
+    copy->registers[STACK_COPY_SP] = r.sp;
+    copy->pc = r.pc;
 #endif
-    shot->all_registers = true;
+    copy->all_registers = true;
     return 0;
 }
 
@@ -125,39 +125,39 @@ static int await_stop(pid_t tid) {
     return -ETIMEDOUT;
 }
 
-static int stop_and_copy(snapshot *shot) {
-    if (ptrace(PTRACE_SEIZE, shot->tid, 0, 0) != 0 || ptrace(PTRACE_INTERRUPT, shot->tid, 0, 0) != 0)
+static int stop_and_copy(stack_copy *copy) {
+    if (ptrace(PTRACE_SEIZE, copy->tid, 0, 0) != 0 || ptrace(PTRACE_INTERRUPT, copy->tid, 0, 0) != 0)
         return -errno;
-    int signal = await_stop(shot->tid);
+    int signal = await_stop(copy->tid);
     if (signal < 0)
         return signal;
-    int status = copy_registers(shot);
+    int status = copy_registers(copy);
     if (status == 0)
-        copy_stack(shot);
-    ptrace(PTRACE_DETACH, shot->tid, 0, (long)signal);
+        copy_stack(copy);
+    ptrace(PTRACE_DETACH, copy->tid, 0, (long)signal);
     return status;
 }
 
-static void *tracer(void *shot) {
-    return (void *)(intptr_t)stop_and_copy(shot);
+static void *tracer(void *copy) {
+    return (void *)(intptr_t)stop_and_copy(copy);
 }
 
 /* A thread that never stops cannot be detached, except by the exit of the thread that traces it. */
-int snapshot_stopped(snapshot *shot) {
+int stack_copy_stopped(stack_copy *copy) {
     pthread_t thread;
     void *result;
-    int status = pthread_create(&thread, NULL, tracer, shot);
+    int status = pthread_create(&thread, NULL, tracer, copy);
     if (status)
         return -status;
     pthread_join(thread, &result);
     return (int)(intptr_t)result;
 }
 
-bool snapshot_read(const snapshot *shot, uint64_t address, uint64_t *word) {
-    uint64_t offset = address - shot->registers[SNAPSHOT_SP];
-    if (offset < shot->stack_size && shot->stack_size - offset >= sizeof *word) {
-        memcpy(word, shot->stack + offset, sizeof *word);
+bool stack_copy_read(const stack_copy *copy, uint64_t address, uint64_t *word) {
+    uint64_t offset = address - copy->registers[STACK_COPY_SP];
+    if (offset < copy->stack_size && copy->stack_size - offset >= sizeof *word) {
+        memcpy(word, copy->stack + offset, sizeof *word);
         return true;
     }
-    return pread(shot->memory, word, sizeof *word, (off_t)address) == sizeof *word;
+    return pread(copy->memory, word, sizeof *word, (off_t)address) == sizeof *word;
 }
