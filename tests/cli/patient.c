@@ -181,6 +181,7 @@ static long obey(const char *order, long number) {
     ORDER("rounds", rounds);
     ORDER("interruptions", interruptions);
     ORDER("pool", make_pool("extra", (unsigned)number) != NULL);
+    ORDER("grow", (pool = make_pool("large", (unsigned)number)) != NULL);
     ORDER("hide", prctl(PR_SET_DUMPABLE, 0));
     ORDER("fork", fork_child(false, number));
     ORDER("daemonize", fork_child(true, true));

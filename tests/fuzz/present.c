@@ -22,7 +22,7 @@ static void present_findings(const capture *cap, int64_t threshold, FILE *sink) 
 }
 
 static void present_timeline(const capture *cap) {
-    lanes *all = lanes_build(cap);
+    lanes *all = lanes_build(cap, cap->process.now);
     REQUIRE(all);
     if (all->start < all->end)
         check_json(timeline_json(all, &(timeline_query){.from = all->start, .to = all->end, .width = 16}));

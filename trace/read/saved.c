@@ -33,6 +33,8 @@ typedef struct stream {
     int status;
 } stream;
 
+static const char zeroes[8];
+
 /* Every block is padded to whole words, so how it is cut into pieces does not matter. */
 static void add_to_checksum(stream *self, const void *data, size_t size) {
     uint64_t sum = self->checksum;
@@ -48,12 +50,11 @@ static void add_to_checksum(stream *self, const void *data, size_t size) {
 }
 
 static void put(stream *self, const void *data, size_t size) {
-    static const char padding[8];
     if (self->status || !size)
         return;
     add_to_checksum(self, data, size);
     if (fwrite(data, 1, size, self->file) != size ||
-        fwrite(padding, 1, -size % 8, self->file) != -size % 8)
+        fwrite(zeroes, 1, -size % 8, self->file) != -size % 8)
         self->status = errno ? -errno : -EIO;
 }
 
@@ -77,6 +78,10 @@ int saved_write(const capture *cap, FILE *to) {
     return self.status;
 }
 
+static int damaged(read_error *error, const char *what) {
+    return read_fail(error, -EBADMSG, "the capture is damaged: %s; copy or save it again", what);
+}
+
 static int get(stream *self, void *data, size_t size, read_error *error) {
     char padding[8] = {0};
     size_t got = fread(data, 1, size, self->file);
@@ -89,11 +94,7 @@ static int get(stream *self, void *data, size_t size, read_error *error) {
                          "the capture is truncated after %llu bytes; copy or save it again",
                          (unsigned long long)self->bytes);
     add_to_checksum(self, data, size);
-    return 0;
-}
-
-static int damaged(read_error *error, const char *what) {
-    return read_fail(error, -EBADMSG, "the capture is damaged: %s; copy or save it again", what);
+    return memcmp(padding, zeroes, sizeof zeroes) ? damaged(error, "its padding is not zero") : 0;
 }
 
 static int get_section_header(stream *self, size_t item_size, uint64_t *count, read_error *error) {
