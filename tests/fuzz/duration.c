@@ -14,8 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         /* What rouse prints can be typed back, and means about the same. */
         char printed[DURATION_SIZE];
         REQUIRE(ns >= 0);
-        REQUIRE(ns > QUERY_MAX_TIME ||
-                (duration_parse(duration_text(ns, printed), &again) && llabs(again - ns) <= ns / 10));
+        REQUIRE(ns > QUERY_MAX_TIME || (duration_parse(duration_text(ns, printed), &again) &&
+                                        llabs(again - ns) <= ns / 10));
     }
     if (query_time(text, &ns))
         REQUIRE(llabs(ns) <= QUERY_MAX_TIME);

@@ -25,7 +25,8 @@ static void present_timeline(const capture *cap) {
     lanes *all = lanes_build(cap, cap->process.now);
     REQUIRE(all);
     if (all->start < all->end)
-        check_json(timeline_json(all, &(timeline_query){.from = all->start, .to = all->end, .width = 16}));
+        check_json(
+            timeline_json(all, &(timeline_query){.from = all->start, .to = all->end, .width = 16}));
     lanes_free(all);
 }
 

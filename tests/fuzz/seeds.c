@@ -67,9 +67,12 @@ static void write_ring(FILE *file, size_t index) {
 
 static uint32_t write_table(FILE *file, rec_table_id id) {
     uint32_t count = 0;
-    uint32_t limit = id == TABLE_OBJECTS ? MAX_OBJECTS : id == TABLE_MODULES ? MAX_MODULES : UINT32_MAX;
+    uint32_t limit = id == TABLE_OBJECTS   ? MAX_OBJECTS
+                     : id == TABLE_MODULES ? MAX_MODULES
+                                           : UINT32_MAX;
     bool notes = id == TABLE_DELAYS || id == TABLE_BROADCASTS;
-    for (uint32_t i = 0; i < region_used(id == TABLE_RINGS ? TABLE_THREADS : id) && i < limit; i++) {
+    for (uint32_t i = 0; i < region_used(id == TABLE_RINGS ? TABLE_THREADS : id) && i < limit;
+         i++) {
         if (notes && !((const rec_note *)region_item(id, i))->sequence)
             continue;
         if (id == TABLE_RINGS)

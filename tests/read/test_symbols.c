@@ -28,7 +28,8 @@ static capture *capture_with(const uintptr_t *functions, size_t count) {
     read_error error;
     assert_int_equal(rouse_install(rouse_pool_global(), do_nothing, NULL), 0);
     assert_int_equal(source_open_self(&self, &error), 0);
-    assert_int_equal(source_capture(self, &(source_request){.parts = PARTS_STATE}, &cap, &error), 0);
+    assert_int_equal(source_capture(self, &(source_request){.parts = PARTS_STATE}, &cap, &error),
+                     0);
     source_close(self);
     for (size_t i = 0; i < count; i++)
         CAPTURE_ADD(cap, tasks, 1)->function = functions[i];

@@ -38,7 +38,7 @@ if [[ -d $ROUSE_BUILD_DIR/lib/rouse ]]; then
     cp -a "$ROUSE_BUILD_DIR/lib/rouse" "$bin/lib"
     ln -s lib/rouse "$bin/rouse" # for programs that link the runtime statically
 fi
-cp "$ROUSE_BUILD_DIR/bin/rouse" "$bin/rouse.d"
+[[ ! -e $ROUSE_BUILD_DIR/bin/rouse ]] || cp "$ROUSE_BUILD_DIR/bin/rouse" "$bin/rouse.d"
 rouse=$bin/rouse.d/rouse
 stage "$(dirname "${BASH_SOURCE[0]}")/../tsan.supp"
 export LD_LIBRARY_PATH=$bin/lib

@@ -12,8 +12,8 @@
 #define IF_TRACED_STEP(code) code
 #define IF_TRACED_FOLD(code)
 
-#define EMIT(name, level, fields, text)                                         \
-    IF_TRACED_##level(case EVENT_##name                                         \
+#define EMIT(name, level, fields, text)                                            \
+    IF_TRACED_##level(case EVENT_##name                                            \
                       : lttng_ust_do_tracepoint(rouse, name, origin, self, event); \
                       break;)
 
@@ -46,7 +46,8 @@ static void name_text(provider_origin origin, uint32_t name, const char *text) {
     lttng_ust_tracepoint(rouse, name_text, origin, name, text);
 }
 
-static void name_process(provider_origin origin, const rec_header *header, provider_silence silence) {
+static void name_process(provider_origin origin, const rec_header *header,
+                         provider_silence silence) {
     lttng_ust_tracepoint(rouse, name_process, origin, header, silence);
 }
 

@@ -32,7 +32,8 @@ typedef struct provider {
     void (*name_pool)(provider_origin origin, const rec_pool *pool);
     void (*name_thread)(provider_origin origin, const rec_thread *thread);
     void (*name_text)(provider_origin origin, uint32_t name, const char *text);
-    void (*name_process)(provider_origin origin, const rec_header *header, provider_silence silence);
+    void (*name_process)(provider_origin origin, const rec_header *header,
+                         provider_silence silence);
     void (*name_object)(provider_origin origin, const rec_module *module);
 } provider;
 

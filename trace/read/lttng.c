@@ -71,7 +71,8 @@ static int load_plugins(reader *self) {
         bt_plugin_find("utils", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &self->utils) == 0)
         self->muxer = bt_plugin_borrow_filter_component_class_by_name_const(self->utils, "muxer");
     if (!self->muxer)
-        return library_failed(self, -ENOTSUP, "Babeltrace's plugins are missing; install babeltrace2");
+        return library_failed(self, -ENOTSUP,
+                              "Babeltrace's plugins are missing; install babeltrace2");
     self->traces = bt_value_map_create();
     return self->traces ? 0 : no_memory(self);
 }
@@ -112,7 +113,8 @@ static int add_trace(reader *self, const char *path, uint64_t bytes) {
         return unreadable(self);
     const bt_value *group =
         bt_value_is_map(answer) ? bt_value_map_borrow_entry_value_const(answer, "group") : NULL;
-    int status = add_to_group(self, group && bt_value_is_string(group) ? bt_value_string_get(group) : path, path);
+    int status = add_to_group(
+        self, group && bt_value_is_string(group) ? bt_value_string_get(group) : path, path);
     bt_value_put_ref(answer);
     return status;
 }
@@ -125,7 +127,8 @@ static bool may_hold_traces(const char *name) {
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
 static int find_traces(reader *self, const char *path, int depth) {
     if (++self->folders > MAX_FOLDERS)
-        return read_fail(self->error, -EFBIG, "it holds over %d folders; name the trace's own", MAX_FOLDERS);
+        return read_fail(self->error, -EFBIG, "it holds over %d folders; name the trace's own",
+                         MAX_FOLDERS);
     DIR *list = opendir(path);
     if (!list)
         return read_fail(self->error, -errno, "cannot read %s: %s%s", path, strerror(errno),
@@ -179,16 +182,21 @@ static bool run_graph(const reader *self, bt_graph *graph, const bt_value *param
     const bt_component_source *source;
     const bt_component_filter *muxer;
     const bt_component_sink *sink;
-    if (bt_graph_add_source_component(graph, self->source, "trace", params, BT_LOGGING_LEVEL_NONE, &source) != 0 ||
-        bt_graph_add_filter_component(graph, self->muxer, "muxer", NULL, BT_LOGGING_LEVEL_NONE, &muxer) != 0 ||
-        bt_graph_add_simple_sink_component(graph, "rouse", NULL, consume, NULL, decoder, &sink) != 0)
+    if (bt_graph_add_source_component(graph, self->source, "trace", params, BT_LOGGING_LEVEL_NONE,
+                                      &source) != 0 ||
+        bt_graph_add_filter_component(graph, self->muxer, "muxer", NULL, BT_LOGGING_LEVEL_NONE,
+                                      &muxer) != 0 ||
+        bt_graph_add_simple_sink_component(graph, "rouse", NULL, consume, NULL, decoder, &sink) !=
+            0)
         return false;
     for (uint64_t i = 0; i < bt_component_source_get_output_port_count(source); i++)
-        if (bt_graph_connect_ports(graph, bt_component_source_borrow_output_port_by_index_const(source, i),
-                                   bt_component_filter_borrow_input_port_by_index_const(muxer, i), NULL) != 0)
+        if (bt_graph_connect_ports(
+                graph, bt_component_source_borrow_output_port_by_index_const(source, i),
+                bt_component_filter_borrow_input_port_by_index_const(muxer, i), NULL) != 0)
             return false;
-    return bt_graph_connect_ports(graph, bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
-                                  bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL) == 0 &&
+    return bt_graph_connect_ports(
+               graph, bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
+               bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL) == 0 &&
            bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK;
 }
 
@@ -210,7 +218,8 @@ static int decode_trace(const reader *self, bt_value *paths, trace_builder *buil
     return status;
 }
 
-static bt_value_map_foreach_entry_func_status read_trace(const char *group, bt_value *paths, void *arg) {
+static bt_value_map_foreach_entry_func_status read_trace(const char *group, bt_value *paths,
+                                                         void *arg) {
     (void)group;
     reader *self = arg;
     trace_builder builder = {.only_pid = self->pid};

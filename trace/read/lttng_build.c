@@ -246,8 +246,9 @@ int builder_finish(trace_builder *self, const char *folder, capture_list *captur
         }
     }
     if (status == -ENOMEM)
-        return read_fail(error, status, "there is not enough memory for the trace; read one "
-                                        "process with --pid, or record for less time");
+        return read_fail(error, status,
+                         "there is not enough memory for the trace; read one "
+                         "process with --pid, or record for less time");
     return status;
 }
 

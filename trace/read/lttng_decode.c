@@ -12,8 +12,16 @@
 #define MAX_TIME (INT64_C(1) << 60)
 
 typedef enum {
-    SLOT_a, SLOT_b, SLOT_c, SLOT_d, SLOT_e,
-    SLOT_pid, SLOT_instance, SLOT_tid, SLOT_pool, SLOT_worker,
+    SLOT_a,
+    SLOT_b,
+    SLOT_c,
+    SLOT_d,
+    SLOT_e,
+    SLOT_pid,
+    SLOT_instance,
+    SLOT_tid,
+    SLOT_pool,
+    SLOT_worker,
     SLOTS
 } slot;
 
@@ -35,9 +43,9 @@ static const struct {
     field_name fields[SLOT_pid + 1];
 } catalogue[EVENT_KINDS] = {TRACE_EVENTS(KIND, FIELD, FIELD)};
 
-static const field_name owner_fields[] = {
-    {"pid", SLOT_pid},       {"instance", SLOT_instance}, {"tid", SLOT_tid},
-    {"own_pool", SLOT_pool}, {"own_worker", SLOT_worker}, {NULL, SLOTS}};
+static const field_name owner_fields[] = {{"pid", SLOT_pid},           {"instance", SLOT_instance},
+                                          {"tid", SLOT_tid},           {"own_pool", SLOT_pool},
+                                          {"own_worker", SLOT_worker}, {NULL, SLOTS}};
 
 /* How to read the events of one class. */
 typedef struct plan {
@@ -156,13 +164,14 @@ static void take_event(trace_decoder *self, const bt_message *message) {
     event_owner owner = {(uint32_t)value[SLOT_pid], (uint32_t)value[SLOT_instance],
                          (uint32_t)value[SLOT_tid], (uint32_t)value[SLOT_pool],
                          (uint16_t)value[SLOT_worker]};
-    trace_event event = {(uint64_t)time,          value[SLOT_a],          value[SLOT_b],
-                         (uint32_t)value[SLOT_c], (uint16_t)value[SLOT_d], (uint8_t)value[SLOT_e],
-                         how->kind};
+    trace_event event = {
+        (uint64_t)time,          value[SLOT_a],          value[SLOT_b], (uint32_t)value[SLOT_c],
+        (uint16_t)value[SLOT_d], (uint8_t)value[SLOT_e], how->kind};
     builder_add_event(self->builder, &owner, &event);
 }
 
-static void note_origin(trace_builder *builder, const bt_stream *stream, const bt_clock_class *clock) {
+static void note_origin(trace_builder *builder, const bt_stream *stream,
+                        const bt_clock_class *clock) {
     const bt_value *host = bt_trace_borrow_environment_entry_value_by_name_const(
         bt_stream_borrow_trace_const(stream), "hostname");
     if (host && bt_value_is_string(host))
@@ -172,7 +181,8 @@ static void note_origin(trace_builder *builder, const bt_stream *stream, const b
         bt_current_thread_clear_error();
 }
 
-/* Each of LTTng's channels is a stream class, and has classes only for the events that it records. */
+/* Each of LTTng's channels is a stream class, and has classes only for the events that it records.
+ */
 static void begin_stream(trace_decoder *self, const bt_stream *stream) {
     const bt_stream_class *class = bt_stream_borrow_class_const(stream);
     const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(class);
@@ -203,7 +213,8 @@ static void take_packet_edge(const trace_decoder *self, const bt_message *messag
                                      : bt_message_packet_end_borrow_packet_const(message);
     stream_span *span = span_of(self, bt_packet_borrow_stream_const(packet));
     if (span && begins && !span->from)
-        span->from = time_of(bt_message_packet_beginning_borrow_default_clock_snapshot_const(message));
+        span->from =
+            time_of(bt_message_packet_beginning_borrow_default_clock_snapshot_const(message));
     if (span && !begins)
         span->to = time_of(bt_message_packet_end_borrow_default_clock_snapshot_const(message));
 }
@@ -214,12 +225,14 @@ static void take_lost_events(const trace_decoder *self, const bt_message *messag
     if (!span_of(self, stream) || !bt_stream_class_discarded_events_have_default_clock_snapshots(
                                       bt_stream_borrow_class_const(stream)))
         return;
-    if (bt_message_discarded_events_get_count(message, &count) != BT_PROPERTY_AVAILABILITY_AVAILABLE)
+    if (bt_message_discarded_events_get_count(message, &count) !=
+        BT_PROPERTY_AVAILABILITY_AVAILABLE)
         count = 0;
     builder_add_gap(
         self->builder,
         time_of(bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message)),
-        time_of(bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message)), count);
+        time_of(bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message)),
+        count);
 }
 
 static void take_lost_packets(const trace_decoder *self, const bt_message *message) {
@@ -229,7 +242,8 @@ static void take_lost_packets(const trace_decoder *self, const bt_message *messa
         return;
     builder_add_gap(
         self->builder,
-        time_of(bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message)),
+        time_of(
+            bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message)),
         time_of(bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message)), 0);
 }
 

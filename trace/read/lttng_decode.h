@@ -15,6 +15,7 @@ void decoder_take(trace_decoder *self, const bt_message *message);
 void decoder_finish(trace_decoder *self);
 
 /* Applies a rouse:name_* event; `subject` is what follows that prefix. */
-void decode_name(trace_builder *builder, const char *subject, const bt_field *payload, int64_t time);
+void decode_name(trace_builder *builder, const char *subject, const bt_field *payload,
+                 int64_t time);
 
 #endif

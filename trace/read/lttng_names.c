@@ -42,7 +42,9 @@ static void name_process(capture *cap, const bt_field *payload, int64_t time) {
     int64_t from = (int64_t)number(payload, "untraced_from");
     int64_t to = (int64_t)number(payload, "untraced_to");
     bool is_new = !cap->gaps.count || cap->gaps.items[cap->gaps.count - 1].from != from;
-    cap_gap *gap = is_new && cap->process.started_at <= from && from < to && to <= time ? CAPTURE_ADD(cap, gaps, 1) : NULL;
+    cap_gap *gap = is_new && cap->process.started_at <= from && from < to && to <= time
+                       ? CAPTURE_ADD(cap, gaps, 1)
+                       : NULL;
     if (gap)
         *gap = (cap_gap){.from = from, .to = to, .thread = CAP_ALL_THREADS};
     copy_name(cap->process.name, payload);
@@ -80,7 +82,8 @@ static void name_object(capture *cap, const bt_field *payload) {
         module.build_id[module.build_id_size] = (uint8_t)value_of(
             bt_field_array_borrow_element_field_by_index_const(id, module.build_id_size));
     CAP_EACH(known, cap->modules)
-        if (known->start == module.start && !memcmp(known->build_id, module.build_id, sizeof module.build_id))
+        if (known->start == module.start &&
+            !memcmp(known->build_id, module.build_id, sizeof module.build_id))
             return;
     module.path = capture_add_text(cap, string(payload, "path"), PATH_MAX);
     cap_module *slot = CAPTURE_ADD(cap, modules, 1);
@@ -88,7 +91,8 @@ static void name_object(capture *cap, const bt_field *payload) {
         *slot = module;
 }
 
-void decode_name(trace_builder *builder, const char *subject, const bt_field *payload, int64_t time) {
+void decode_name(trace_builder *builder, const char *subject, const bt_field *payload,
+                 int64_t time) {
     event_owner owner = {(uint32_t)number(payload, "pid"), (uint32_t)number(payload, "instance"),
                          (uint32_t)number(payload, "tid"), (uint32_t)number(payload, "own_pool"),
                          (uint16_t)number(payload, "own_worker")};

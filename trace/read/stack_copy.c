@@ -126,7 +126,8 @@ static int await_stop(pid_t tid) {
 }
 
 static int stop_and_copy(stack_copy *copy) {
-    if (ptrace(PTRACE_SEIZE, copy->tid, 0, 0) != 0 || ptrace(PTRACE_INTERRUPT, copy->tid, 0, 0) != 0)
+    if (ptrace(PTRACE_SEIZE, copy->tid, 0, 0) != 0 ||
+        ptrace(PTRACE_INTERRUPT, copy->tid, 0, 0) != 0)
         return -errno;
     int signal = await_stop(copy->tid);
     if (signal < 0)

@@ -18,7 +18,7 @@
 
 typedef struct stack_copy {
     pid_t pid, tid;
-    int memory; /* /proc/PID/mem */
+    int memory;         /* /proc/PID/mem */
     bool all_registers; /* or else only the stack pointer */
     uint64_t pc;
     uint64_t registers[STACK_COPY_REGISTERS];

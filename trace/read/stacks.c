@@ -38,7 +38,8 @@ static bool set_registers(Dwfl_Thread *thread, void *arg) {
     dwfl_thread_state_register_pc(thread, unwinding->pc);
     if (unwinding->all_registers)
         return dwfl_thread_state_registers(thread, 0, STACK_COPY_REGISTERS, unwinding->registers);
-    return dwfl_thread_state_registers(thread, STACK_COPY_SP, 1, &unwinding->registers[STACK_COPY_SP]);
+    return dwfl_thread_state_registers(thread, STACK_COPY_SP, 1,
+                                       &unwinding->registers[STACK_COPY_SP]);
 }
 
 static int add_frame(Dwfl_Frame *frame, void *arg) {
@@ -52,8 +53,9 @@ static int add_frame(Dwfl_Frame *frame, void *arg) {
 }
 
 static void unwind(Dwfl *session, const stack_copy *copy, backtrace *trace) {
-    static const Dwfl_Thread_Callbacks callbacks = {
-        .next_thread = next_thread, .memory_read = read_word, .set_initial_registers = set_registers};
+    static const Dwfl_Thread_Callbacks callbacks = {.next_thread = next_thread,
+                                                    .memory_read = read_word,
+                                                    .set_initial_registers = set_registers};
     unwinding = copy;
     trace->depth = 0;
     if (dwfl_pid(session) > 0 || dwfl_attach_state(session, NULL, copy->pid, &callbacks, NULL))
@@ -135,7 +137,8 @@ int stacks_take(symbols *cache, capture *cap, const cap_thread *thread, read_err
     backtrace trace = {0};
     int status = -ENOMEM;
     if (session)
-        status = take_from_process(session, (pid_t)cap->process.pid, (pid_t)thread->outer_tid, &trace);
+        status =
+            take_from_process(session, (pid_t)cap->process.pid, (pid_t)thread->outer_tid, &trace);
     if (status)
         return explain(status, thread, error);
     for (size_t i = 0; i < trace.depth; i++) {

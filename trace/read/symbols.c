@@ -98,7 +98,8 @@ static bool report_module(symbols *cache, const capture *cap, const cap_module *
                          .debug_dirs = cache->debug_dirs};
     if (!own->file.path)
         return false;
-    own->info.module = dwfl_report_module(cache->session, own->file.path, loaded->start, loaded->end);
+    own->info.module =
+        dwfl_report_module(cache->session, own->file.path, loaded->start, loaded->end);
     void **userdata;
     if (!dwfl_module_info(own->info.module, &userdata, NULL, NULL, NULL, NULL, NULL, NULL))
         return false;
@@ -107,7 +108,8 @@ static bool report_module(symbols *cache, const capture *cap, const cap_module *
 }
 
 static bool learn_modules(symbols *cache, const capture *cap) {
-    static const Dwfl_Callbacks callbacks = {.find_elf = find_elf, .find_debuginfo = find_debuginfo};
+    static const Dwfl_Callbacks callbacks = {.find_elf = find_elf,
+                                             .find_debuginfo = find_debuginfo};
     forget(cache);
     cache->modules = calloc(cap->modules.count + 1, sizeof *cache->modules);
     cache->session = dwfl_begin(&callbacks);
@@ -165,7 +167,8 @@ static answer *look_up(symbols *cache, uint64_t address) {
     return NULL;
 }
 
-/* Fills in what the symbol lacks. A compiler's suffix, as in "run.part.0", is no part of the name. */
+/* Fills in what the symbol lacks. A compiler's suffix, as in "run.part.0", is no part of the name.
+ */
 static void complete(symbols *cache, capture *cap, cap_symbol *symbol) {
     const answer *found = symbol->function && symbol->file ? NULL : look_up(cache, symbol->address);
     if (!found)
@@ -173,7 +176,8 @@ static void complete(symbols *cache, capture *cap, cap_symbol *symbol) {
     const code_place *place = &found->place;
     if (!symbol->function && place->function) {
         size_t length = strcspn(place->function, ".@");
-        symbol->function = capture_add_text(cap, place->function, length < MAX_TEXT ? length : MAX_TEXT);
+        symbol->function =
+            capture_add_text(cap, place->function, length < MAX_TEXT ? length : MAX_TEXT);
     }
     if (!symbol->file && place->file) {
         symbol->file = capture_add_text(cap, place->file, MAX_TEXT);

@@ -25,8 +25,8 @@ static const command commands[] = {
      "  rouse doctor 4711 --since 10m --threshold 2ms\n"
      "  rouse doctor 4711 --children --open --json\n"
      "  rouse doctor stall.rouse --debug-dir ./build\n"},
-    {"attach", "PID", "serve the dashboard for a running process",
-     (READS & ~OPTION_PID) | SERVES, command_serve,
+    {"attach", "PID", "serve the dashboard for a running process", (READS & ~OPTION_PID) | SERVES,
+     command_serve,
      "Prints the dashboard's URL and serves it until Ctrl-C. If the process dies, its last\n"
      "moments stay on view.\n",
      "  rouse attach 4711\n"
@@ -70,14 +70,17 @@ static const char sources[] =
 static void show_overview(FILE *to) {
     fputs("Usage: rouse COMMAND [OPTION...]\n\n"
           "Says why a program that uses rouse is slow or stuck. It needs no flag, rebuild or\n"
-          "restart of that program.\n\nCommands:\n", to);
+          "restart of that program.\n\nCommands:\n",
+          to);
     for (const command *each = commands; each < commands + COMMANDS; each++)
         fprintf(to, "  %-6s %-15s %s\n", each->name, each->operands, each->summary);
-    fprintf(to, "\n%s\nExamples:\n"
+    fprintf(to,
+            "\n%s\nExamples:\n"
             "  rouse doctor 4711\n"
             "  rouse save 4711 -o stall.rouse && rouse open stall.rouse\n"
             "  rouse record 4711 --for 5s -o trace && rouse doctor trace\n\n"
-            "See `rouse COMMAND --help`, `rouse --version` and `man rouse`.\n", sources);
+            "See `rouse COMMAND --help`, `rouse --version` and `man rouse`.\n",
+            sources);
 }
 
 static int show_help(const command *chosen) {
@@ -110,7 +113,8 @@ static int run(const command *chosen, int argc, char **argv) {
     if (given.source && !*chosen->operands)
         return complain("%s takes no operand, but got \"%s\"", chosen->name, given.source);
     if (!given.source && *chosen->operands)
-        return complain("usage: rouse %s %s (`rouse ps` lists the pids)", chosen->name, chosen->operands);
+        return complain("usage: rouse %s %s (`rouse ps` lists the pids)", chosen->name,
+                        chosen->operands);
     if (chosen->allowed & OPTION_OUTPUT && !given.output)
         return complain("say where to write: rouse %s %s", chosen->name, chosen->operands);
     return chosen->run(&given);

@@ -69,10 +69,12 @@ static void say_finding(const capture *cap, const finding *found) {
     say(STYLE_PLAIN, 2, "%s", found->summary);
     CAP_EACH(sentence, found->evidence)
         say(STYLE_PLAIN, 2, "- %s", *sentence);
-    if (found->chain.count && (found->cause == CAUSE_LOST_WAKEUP || found->kind == FINDING_DEADLOCK)) {
+    if (found->chain.count &&
+        (found->cause == CAUSE_LOST_WAKEUP || found->kind == FINDING_DEADLOCK)) {
         say(STYLE_BOLD, 2, "How it came about:");
         CAP_EACH(step, found->chain)
-            say(step->culprit ? STYLE_BOLD : STYLE_PLAIN, 4, "%td. %s", step - found->chain.items + 1, step->text);
+            say(step->culprit ? STYLE_BOLD : STYLE_PLAIN, 4, "%td. %s",
+                step - found->chain.items + 1, step->text);
     }
     if (found->open && has_stack(cap, found->tid)) {
         say(STYLE_BOLD, 2, "Stack of thread %u:", found->tid);
@@ -91,14 +93,18 @@ static void say_diagnosis(const options *given, const subject *patient, const di
     say_process(patient->cap, patient->live);
     duration_text(found->threshold_ns, threshold);
     if (count)
-        say(STYLE_PLAIN, 0, "%zu finding%s, %zu still open (threshold %s).", count, plural(count), open, threshold);
+        say(STYLE_PLAIN, 0, "%zu finding%s, %zu still open (threshold %s).", count, plural(count),
+            open, threshold);
     else
-        say(STYLE_GOOD, 0, "No %sfindings%s (threshold %s).", given->given & OPTION_OPEN ? "open " : "",
+        say(STYLE_GOOD, 0, "No %sfindings%s (threshold %s).",
+            given->given & OPTION_OPEN ? "open " : "",
             given->given & OPTION_SINCE ? " in that time" : "", threshold);
     CAP_EACH(each, found->findings)
         say_finding(patient->cap, each);
     if (found->left_out)
-        say(STYLE_DIM, 0, "%" PRIu64 " lesser findings are left out; raise --threshold to see fewer.", found->left_out);
+        say(STYLE_DIM, 0,
+            "%" PRIu64 " lesser findings are left out; raise --threshold to see fewer.",
+            found->left_out);
     if (count && found->remarks.count)
         putchar('\n');
     CAP_EACH(remark, found->remarks)

@@ -38,7 +38,9 @@ void options_describe(unsigned allowed) {
         char flag[64];
         unsigned bit = 1u << i;
         snprintf(flag, sizeof flag, "%s--%s %s",
-                 bit == OPTION_OUTPUT ? "-o, " : bit == OPTION_HELP ? "-h, " : "",
+                 bit == OPTION_OUTPUT ? "-o, "
+                 : bit == OPTION_HELP ? "-h, "
+                                      : "",
                  table[i].name, table[i].value ? table[i].value : "");
         if ((allowed | OPTION_HELP) & bit)
             printf("  %-23s %s\n", flag, table[i].help);
@@ -71,7 +73,8 @@ static int take_duration(const char *name, int argc, char **argv, int64_t *ns) {
         snprintf(joined, sizeof joined, "%s %s", optarg, argv[optind++]) < (int)sizeof joined)
         text = joined;
     if (!duration_parse(text, ns))
-        return complain("--%s: \"%s\" is not a duration with a unit, such as 250ms, 1.5s or 10m", name, text);
+        return complain("--%s: \"%s\" is not a duration with a unit, such as 250ms, 1.5s or 10m",
+                        name, text);
     if (*ns == 0 || *ns > MAX_DURATION_NS)
         return complain("--%s: \"%s\" must be above zero and under ten years", name, text);
     return 0;
@@ -127,7 +130,8 @@ static int take_value(size_t index, int argc, char **argv, options *parsed) {
 
 static int take_source(const char *command, const char *word, options *parsed) {
     if (parsed->source)
-        return complain("%s takes one source, not both \"%s\" and \"%s\"", command, parsed->source, word);
+        return complain("%s takes one source, not both \"%s\" and \"%s\"", command, parsed->source,
+                        word);
     parsed->source = word;
     return 0;
 }
@@ -143,7 +147,8 @@ static int take_option(int code, int argc, char **argv, unsigned allowed, option
         return complain("unknown option %s; see `rouse %s --help`", argv[optind - 1], argv[0]);
     size_t index = code == 'o' ? 0 : code == 'h' ? OPTIONS - 1 : (size_t)code - FIRST_CODE;
     if (!((allowed | OPTION_HELP) & 1u << index))
-        return complain("%s has no option --%s; see `rouse %s --help`", argv[0], table[index].name, argv[0]);
+        return complain("%s has no option --%s; see `rouse %s --help`", argv[0], table[index].name,
+                        argv[0]);
     if (table[index].value && !*optarg)
         return complain("--%s needs a value", table[index].name);
     parsed->given |= 1u << index;

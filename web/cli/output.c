@@ -51,7 +51,8 @@ static int replace(const char *path, output_writer *writer, const capture *cap) 
     if (realpath(path, resolved))
         path = resolved;
     int folder = (int)(basename(path) - path);
-    if (snprintf(temporary, sizeof temporary, "%.*s.rouse-XXXXXX", folder, path) >= (int)sizeof temporary)
+    if (snprintf(temporary, sizeof temporary, "%.*s.rouse-XXXXXX", folder, path) >=
+        (int)sizeof temporary)
         return -ENAMETOOLONG;
     on_fatal_signal(abandon);
     int fd = mkostemp(temporary, O_CLOEXEC);

@@ -66,7 +66,8 @@ int command_ps(const options *given) {
     cJSON *json = as_json ? json_begin() : NULL;
     cJSON *list = as_json ? json_array(json, "processes") : NULL;
     if (!as_json && count)
-        say(STYLE_BOLD, 0, "%7s  %-15s  %-7s  %7s  %s", "PID", "NAME", "STATUS", "WORKERS", "POOLS");
+        say(STYLE_BOLD, 0, "%7s  %-15s  %-7s  %7s  %s", "PID", "NAME", "STATUS", "WORKERS",
+            "POOLS");
     for (size_t i = 0; i < count; i++) {
         capture *cap = glance_at(pids[i]);
         if (cap && as_json)

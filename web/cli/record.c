@@ -77,9 +77,10 @@ static bool can_be_traced(const cap_process *process) {
     if (process->status == STATUS_STOPPED)
         note("process %u is stopped; continue it first, or use `rouse save`", process->pid);
     else if (!listens_to_lttng(process->pid))
-        note("process %u cannot be traced: it runs with ROUSE_LTTNG=0, lacks the provider or "
-             "lttng-ust, or was forked after its parent's first pool; `rouse save` works regardless",
-             process->pid);
+        note(
+            "process %u cannot be traced: it runs with ROUSE_LTTNG=0, lacks the provider or "
+            "lttng-ust, or was forked after its parent's first pool; `rouse save` works regardless",
+            process->pid);
     else
         return true;
     return false;
@@ -111,8 +112,10 @@ static int await_registration(recording *self, const char *pids) {
             if (!pause_for(self, TICK / 4))
                 return EXIT_INTERRUPTED;
             if (now_ns() > deadline)
-                return complain("process %d did not register with LTTng's daemon. In a container it "
-                                "needs /var/run/lttng and /dev/shm from here; or run `rouse record` inside", pid);
+                return complain(
+                    "process %d did not register with LTTng's daemon. In a container it "
+                    "needs /var/run/lttng and /dev/shm from here; or run `rouse record` inside",
+                    pid);
         }
     }
     return 0;
@@ -161,10 +164,12 @@ static void watch(recording *self) {
     const char *early = NULL;
     bool progress = isatty(STDERR_FILENO);
     note("recording for %s; Ctrl-C ends it early", duration_text(duration, total));
-    for (int64_t left; !early && (left = end - now_ns()) > 0 && pause_for(self, left < TICK ? left : TICK);) {
+    for (int64_t left;
+         !early && (left = end - now_ns()) > 0 && pause_for(self, left < TICK ? left : TICK);) {
         uint64_t bytes = bytes_in(self->folder);
         if (progress)
-            fprintf(stderr, "\r%.1f s of %s, %" PRIu64 " MB on disk ", (double)(duration - left) / SECOND, total, bytes / 1000000);
+            fprintf(stderr, "\r%.1f s of %s, %" PRIu64 " MB on disk ",
+                    (double)(duration - left) / SECOND, total, bytes / 1000000);
         early = reason_to_stop(self, bytes);
     }
     self->ended = now_ns();
@@ -194,7 +199,9 @@ static int sum_up(const recording *self) {
     read_error error;
     int status = lttng_read(self->folder, 0, &captures, &error);
     if (status == -ENODATA)
-        status = complain("no events were recorded, so the process is idle or stuck; `rouse doctor %s` says which", self->given->source);
+        status = complain("no events were recorded, so the process is idle or stuck; `rouse doctor "
+                          "%s` says which",
+                          self->given->source);
     else if (status)
         status = complain("%s: %s", self->given->output, error.text);
     size_t events = 0;
@@ -209,8 +216,11 @@ static int sum_up(const recording *self) {
     }
     free(captures.items);
     if (!status)
-        say(STYLE_PLAIN, 0, "Recorded %zu event%s, with %zu gap%s, in %s (%.1f MB). `rouse doctor` and `rouse open` read it.",
-            events, plural(events), gaps, plural(gaps), self->given->output, (double)bytes_in(self->folder) / 1e6);
+        say(STYLE_PLAIN, 0,
+            "Recorded %zu event%s, with %zu gap%s, in %s (%.1f MB). `rouse doctor` and `rouse "
+            "open` read it.",
+            events, plural(events), gaps, plural(gaps), self->given->output,
+            (double)bytes_in(self->folder) / 1e6);
     return status;
 }
 

@@ -11,11 +11,12 @@
 #include <string.h>
 #include <unistd.h>
 
-static int write_one(const options *given, output_writer *writer, const subject *each, size_t count) {
+static int write_one(const options *given, output_writer *writer, const subject *each,
+                     size_t count) {
     const char *mark = strstr(given->output, "%p");
     if (!mark && count > 1)
-        return complain("there are %zu processes; put %%p in the file's name, as in -o out-%%p%s", count,
-                        each->live ? "" : ", or choose one with --pid");
+        return complain("there are %zu processes; put %%p in the file's name, as in -o out-%%p%s",
+                        count, each->live ? "" : ", or choose one with --pid");
     if (!mark)
         return output_write(given->output, writer, each->cap);
     char path[PATH_MAX];

@@ -22,7 +22,9 @@ static int serve(const options *given, subject *each, size_t count, rouse_web **
     *each = (subject){0};
     if (server_start(web, &config, input) != 0)
         return complain("%s%s", rouse_web_last_error(),
-                        count > 1 && given->listen ? " (each process needs an address of its own, such as port 0)" : "");
+                        count > 1 && given->listen
+                            ? " (each process needs an address of its own, such as port 0)"
+                            : "");
     note("serving %s (pid %u) until Ctrl-C", process.name, process.pid);
     puts(rouse_web_url(*web));
     fflush(stdout);
@@ -54,7 +56,8 @@ static int serve_all(const options *given, subject_list *subjects) {
 int command_serve(const options *given) {
     subject_list subjects = {0};
     pid_t pid;
-    int status = subjects_open(given, pid_parse(given->source, &pid) ? PARTS_STATE : PARTS_ALL, &subjects);
+    int status =
+        subjects_open(given, pid_parse(given->source, &pid) ? PARTS_STATE : PARTS_ALL, &subjects);
     if (!status)
         status = serve_all(given, &subjects);
     subjects_free(&subjects);

@@ -76,7 +76,8 @@ static int check(int status, const char *step) {
     if (is_missing(status))
         return complain("cannot run `lttng`; install lttng-tools");
     if (timed_out(status))
-        return complain("cannot %s: LTTng's daemon did not answer within %d s", step, COMMAND_SECONDS);
+        return complain("cannot %s: LTTng's daemon did not answer within %d s", step,
+                        COMMAND_SECONDS);
     const char *reason = printed ? printed : "out of memory";
     const char *error = strstr(reason, "Error: ");
     reason = error ? error + strlen("Error: ") : reason;
@@ -164,10 +165,13 @@ int session_start(session *self, const char *pids, const char *folder, bool with
     if (create_aside(name, folder))
         return EXIT_ERROR;
     memcpy(self->name, name, sizeof name);
-    if (check(LTTNG("enable-channel", "-u", "-s", name, "--subbuf-size", size, "--num-subbuf", count, "rouse"), "make the buffers") ||
+    if (check(LTTNG("enable-channel", "-u", "-s", name, "--subbuf-size", size, "--num-subbuf",
+                    count, "rouse"),
+              "make the buffers") ||
         check(LTTNG("track", "-u", "-s", name, "--vpid", (char *)pids), "choose the process") ||
         check(LTTNG("enable-event", "-u", "-s", name, "-c", "rouse", "rouse:*", "--loglevel",
-                    with_steps ? "TRACE_DEBUG_LINE" : "TRACE_DEBUG_FUNCTION"), "enable the events"))
+                    with_steps ? "TRACE_DEBUG_LINE" : "TRACE_DEBUG_FUNCTION"),
+              "enable the events"))
         return EXIT_ERROR;
     return check(LTTNG("start", name), "start recording");
 }

@@ -16,8 +16,9 @@ static void say_thread(const capture *cap, const cap_thread *thread) {
     char age[DURATION_SIZE];
     putchar('\n');
     if (pool)
-        say(STYLE_BOLD, 0, "Thread %u, worker %u of pool \"%s\", %s for %s", tid, thread->worker, pool->name,
-            trace_phase_name(thread->phase), duration_text(cap->process.now - thread->phase_since, age));
+        say(STYLE_BOLD, 0, "Thread %u, worker %u of pool \"%s\", %s for %s", tid, thread->worker,
+            pool->name, trace_phase_name(thread->phase),
+            duration_text(cap->process.now - thread->phase_since, age));
     else
         say(STYLE_BOLD, 0, "Thread %u \"%s\"", tid, thread->name);
 }
@@ -85,7 +86,8 @@ static int say_stacks(const options *given, subject *process, size_t index, size
     (void)count;
     if (!process->live && !process->cap->stacks.count)
         return complain("%s holds no stacks; only a live process has them, and what `rouse save` "
-                        "wrote of one", given->source);
+                        "wrote of one",
+                        given->source);
     if (index)
         putchar('\n');
     say_process(process->cap, process->live);

@@ -28,7 +28,8 @@ static int add(opening *self, source *live, capture *cap) {
     }
     *added = (subject){live, cap, symbols_create(self->given->debug_dirs)};
     symbols_resolve(added->names, cap);
-    return added->names && !cap->out_of_memory ? 0 : read_fail(&self->error, -ENOMEM, "out of memory");
+    return added->names && !cap->out_of_memory ? 0
+                                               : read_fail(&self->error, -ENOMEM, "out of memory");
 }
 
 static int open_process(opening *self, pid_t pid) {
@@ -59,8 +60,9 @@ static int open_family(opening *self, pid_t head) {
         return status;
     status = open_process(self, head);
     if (status == -ENOENT)
-        return read_fail(&self->error, status,
-                         "neither process %d nor any descendant that you may read is a rouse program", head);
+        return read_fail(
+            &self->error, status,
+            "neither process %d nor any descendant that you may read is a rouse program", head);
     return status;
 }
 
@@ -111,15 +113,18 @@ static int open_file(opening *self, const char *path, FILE *file) {
 static int open_path(opening *self, const char *path) {
     struct stat status;
     if (strcmp(path, "-") == 0)
-        return isatty(STDIN_FILENO) ? read_fail(&self->error, -EINVAL, "standard input is a terminal; pipe a saved capture into it")
-                                    : open_saved(self, stdin);
+        return isatty(STDIN_FILENO)
+                   ? read_fail(&self->error, -EINVAL,
+                               "standard input is a terminal; pipe a saved capture into it")
+                   : open_saved(self, stdin);
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return open_trace(self, path);
     if (self->given->pid)
         return read_fail(&self->error, -EINVAL, "--pid is only for the folder of an LTTng trace");
     FILE *file = fopen(path, "re");
     if (!file && errno == ENOENT)
-        return read_fail(&self->error, -ENOENT, "no such file or folder; `rouse ps` lists the pids");
+        return read_fail(&self->error, -ENOENT,
+                         "no such file or folder; `rouse ps` lists the pids");
     if (!file)
         return read_fail(&self->error, -errno, "%s%s", strerror(errno),
                          errno == EACCES ? "; run as the file's owner, or as root" : "");
@@ -137,14 +142,16 @@ int subjects_open(const options *given, unsigned parts, subject_list *subjects) 
     if (!pid_parse(given->source, &pid)) {
         if (children)
             return complain("--children needs a pid, not \"%s\"", given->source);
-        return open_path(&self, given->source) ? complain("%s: %s", given->source, self.error.text) : 0;
+        return open_path(&self, given->source) ? complain("%s: %s", given->source, self.error.text)
+                                               : 0;
     }
     if (given->pid)
         return complain("--pid is only for the folder of an LTTng trace");
     if ((children ? open_family(&self, pid) : open_process(&self, pid)) == 0)
         return 0;
     if (access(given->source, F_OK) == 0)
-        return complain("%s (for the file of that name, write ./%s)", self.error.text, given->source);
+        return complain("%s (for the file of that name, write ./%s)", self.error.text,
+                        given->source);
     return complain("%s", self.error.text);
 }
 

@@ -7,8 +7,8 @@
 #include "web/cli/options.h"
 
 typedef struct subject {
-    source *live;   /* NULL unless it was named by its pid */
-    capture *cap;   /* with its symbols */
+    source *live; /* NULL unless it was named by its pid */
+    capture *cap; /* with its symbols */
     symbols *names;
 } subject;
 
