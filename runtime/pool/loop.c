@@ -102,7 +102,7 @@ static int run_grains(worker *self, range *part) {
         size_t count = part->end - part->begin;
         bool is_wanted = part->workers > 1
                              ? count > 1
-                             : count > part->pace->worth_splitting && !deque_length(&self->jobs) &&
+                             : count > part->pace->worth_splitting && deque_is_empty(&self->jobs) &&
                                    self->pool->threads > 1;
         int status = is_wanted ? split_range(self, part) : run_grain(self, part);
         if (is_wanted)

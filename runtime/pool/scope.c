@@ -32,7 +32,7 @@ static inline void switch_credit(worker *self, rouse_scope *scope) {
 
 /* Outside the scope's own work, credit could keep the scope waiting for something unrelated. */
 static inline void count_in(rouse_scope *scope, worker *self) {
-    if (!self || self->running_in != &scope->jobs) {
+    if (unlikely(!self || self->running_in != &scope->jobs)) {
         scope->jobs.pending++;
         return;
     }
@@ -65,7 +65,7 @@ static void run_scoped(job *item, worker *self, trace_source source) {
     job_free(item);
     switch_credit(self, scope);
     self->credit++;
-    if (!deque_length(&self->jobs))
+    if (unlikely(deque_is_empty(&self->jobs)))
         worker_return_credit(self);
 }
 
@@ -98,7 +98,7 @@ static inline __attribute__((always_inline)) int spawn(rouse_scope *scope, rouse
     count_in(scope, target);
     if (likely(target))
         spawn_queue(scope->pool, target, item,
-                    scope->fifos ? &scope->fifos[target->index % SCOPE_FIFOS] : NULL,
+                    unlikely(scope->fifos) ? &scope->fifos[target->index % SCOPE_FIFOS] : NULL,
                     ADDRESS(scope));
     else
         inject(scope, item);

@@ -67,7 +67,7 @@ spawn(rouse_pool *pool, rouse_fn fn, const void *arg, size_t copied, bool fifo, 
     if (unlikely(!pool || pool_enter(pool) != 0))
         return error_last_code();
     worker *target = spawn_target(pool, 0);
-    bool has_extras = more.name || more.done || caller_has_paused_clock();
+    bool has_extras = more.name || more.done || (!target && caller_has_paused_clock());
     job *item = spawn_prepare(pool, target, has_extras ? sizeof(job_with_extras) : sizeof(job),
                               JOB_FN(fn), arg, copied);
     if (likely(item)) {

@@ -14,7 +14,7 @@ void fifo_init(job_fifo *fifo, trace_job kind, uint32_t isolation);
  * nothing but related work above the start of an isolation. */
 static inline worker *spawn_target(const rouse_pool *pool, uint32_t isolation) {
     worker *self = pool_worker(pool);
-    return self && self->isolation == isolation ? self : NULL;
+    return likely(self && self->isolation == isolation) ? self : NULL;
 }
 
 __attribute__((cold)) void spawn_refuse(const void *arg, size_t copied);
@@ -40,16 +40,18 @@ static inline __attribute__((always_inline)) job *spawn_prepare(rouse_pool *pool
 /* With `fifo`, the deque gets a ticket for its oldest job. `id` is the job's, for the trace. */
 static inline __attribute__((always_inline)) void
 spawn_queue(rouse_pool *pool, worker *target, job *item, job_fifo *fifo, uint64_t id) {
-    if (!target) {
+    if (unlikely(!target)) {
         rec_thread *self = record_self();
         record_clock(self);
         pool_inject(pool, self, item, id);
         return;
     }
     TRACE_STEP(target->trace, job_push, ADDRESS(item->fn), id, item->kind);
-    if (fifo)
+    if (unlikely(fifo)) {
         job_queue_push(&fifo->queue, item);
-    worker_push(target, fifo ? &fifo->ticket : item);
+        item = &fifo->ticket;
+    }
+    worker_push(target, item);
 }
 
 #endif

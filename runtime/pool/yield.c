@@ -33,7 +33,7 @@ int rouse_yield_local(void) {
 }
 
 bool rouse_has_local_work(void) {
-    return this_thread.worker && deque_length(&this_thread.worker->jobs);
+    return this_thread.worker && !deque_is_empty(&this_thread.worker->jobs);
 }
 
 typedef struct isolated {

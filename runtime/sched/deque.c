@@ -57,7 +57,7 @@ void deque_destroy(deque *jobs) {
     }
 }
 
-bool deque_make_room(deque *jobs) {
+__attribute__((cold, noinline)) bool deque_make_room(deque *jobs) {
     uint32_t top = deque_top(atomic_load(&jobs->word));
     uint32_t capacity = jobs->mask + 1;
     uint32_t length = deque_bottom(jobs) - top;

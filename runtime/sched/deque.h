@@ -15,10 +15,11 @@
 #include <stdalign.h>
 
 /* The word holds split in its upper half, and the number of public jobs below these flags. */
-#define DEQUE_ASKED (1u << 31)   /* a thief needs the word to stay as it is, or an answer */
-#define DEQUE_PRIVATE (1u << 30) /* there may be private jobs; it may be set when there are none \
-                                  */
-#define DEQUE_ALONE (1u << 29)   /* there are no thieves, so everything stays private */
+#define DEQUE_ASKED (1u << 31) /* a thief needs the word to stay as it is, or an answer */
+#define DEQUE_PRIVATE                                                                          \
+    (1u << 30)                 /* there may be private jobs; it may be set when there are none \
+                                */
+#define DEQUE_ALONE (1u << 29) /* there are no thieves, so everything stays private */
 #define DEQUE_COUNT (DEQUE_ALONE - 1)
 
 #define DEQUE_BATCH 64 /* the most that one steal takes */
@@ -72,6 +73,11 @@ static inline uint64_t deque_word(const deque *jobs) {
 
 static inline uint32_t deque_length(const deque *jobs) {
     return deque_bottom(jobs) - deque_top(deque_word(jobs));
+}
+
+static inline bool deque_is_empty(const deque *jobs) {
+    uint64_t word = deque_word(jobs);
+    return unlikely(deque_bottom(jobs) == deque_split(word)) && !(word & DEQUE_COUNT);
 }
 
 bool deque_make_room(deque *jobs);

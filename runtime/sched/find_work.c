@@ -6,15 +6,16 @@
 #define MAX_PROBE_SHIFT 4
 #define TURN_MIN_STEPS 8 /* so that a handful of jobs always runs in the documented order */
 
-static job *searched(worker *self, job *item, trace_source source, trace_source *found_in) {
+static inline __attribute__((always_inline)) job *
+searched(worker *self, job *item, trace_source source, trace_source *found_in) {
     TRACE_STEP(self->trace, find_work, source, TRACE_NO_WORKER,
                item ? OUTCOME_FOUND : OUTCOME_EMPTY);
     *found_in = source;
     return item;
 }
 
-static job *pop_local(worker *self) {
-    job *item = deque_length(&self->jobs) ? worker_pop(self) : NULL;
+static inline __attribute__((always_inline)) job *pop_local(worker *self) {
+    job *item = likely(!deque_is_empty(&self->jobs)) ? worker_pop(self) : NULL;
     if (item)
         self->trace->jobs_popped += item->kind != JOB_JOIN;
     else if (unlikely((deque_word(&self->jobs) & (DEQUE_PRIVATE | DEQUE_ALONE)) == DEQUE_PRIVATE))
@@ -109,7 +110,7 @@ static job *steal_from(worker *self, worker *victim) {
 }
 
 /* The caller's deque is empty. */
-static job *steal(worker *self, trace_source *source) {
+__attribute__((noinline)) static job *steal(worker *self, trace_source *source) {
     unsigned threads = self->pool->threads;
     if (threads == 1 || self->trace->now < self->next_probe)
         return NULL;
@@ -127,7 +128,8 @@ static job *steal(worker *self, trace_source *source) {
     return NULL;
 }
 
-static job *find_isolated_work(worker *self, bool local_only, trace_source *source) {
+__attribute__((noinline)) static job *find_isolated_work(worker *self, bool local_only,
+                                                         trace_source *source) {
     job *item = pop_local(self);
     if (item && item->isolation != self->isolation) {
         /* It is from before the isolation, and so is everything under it. */
@@ -159,7 +161,7 @@ __attribute__((noinline)) static job *take_turn(worker *self, trace_source *sour
         }
         if (self->idle.active || self->steps_left > TURN_STEPS - TURN_MIN_STEPS)
             return NULL;
-        bool passed_over = deque_length(&self->jobs) || share_queue_is_ready(&self->shares) ||
+        bool passed_over = !deque_is_empty(&self->jobs) || share_queue_is_ready(&self->shares) ||
                            job_queue_length(&self->new_tasks);
         self->turn_tasks = passed_over ? TURN_STEPS : 0;
         self->steps_left = 0;
@@ -180,7 +182,7 @@ __attribute__((noinline)) static job *take_turn(worker *self, trace_source *sour
             return item;
     }
     worker_restart_turn(self);
-    return deque_length(&self->jobs) ? NULL : steal(self, source);
+    return !deque_is_empty(&self->jobs) ? NULL : steal(self, source);
 }
 
 job *find_work(worker *self, bool local_only, trace_source *source) {

@@ -35,7 +35,7 @@ static bool stop_cutting_at_exit(job_memory *memory) {
     return !exit_key_failure && pthread_setspecific(exit_key, memory) == 0;
 }
 
-bool job_memory_refill(void) {
+__attribute__((cold, noinline)) bool job_memory_refill(void) {
     job_memory *memory = &thread_job_memory;
     job_chunk *chunk =
         memory->cutting || stop_cutting_at_exit(memory) ? malloc(JOB_CHUNK_SIZE) : NULL;
@@ -50,7 +50,7 @@ bool job_memory_refill(void) {
     return true;
 }
 
-void job_memory_settle(void) {
+__attribute__((noinline)) void job_memory_settle(void) {
     job_memory *memory = &thread_job_memory;
     release(memory->freeing, memory->freed);
     memory->freeing = NULL;

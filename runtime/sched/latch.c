@@ -46,7 +46,7 @@ static bool swap_to_set(latch *wait) {
     return sleeping;
 }
 
-void latch_set(latch *wait) {
+__attribute__((noinline)) void latch_set(latch *wait) {
     prefetch_for_write(wait);
     if (wait->task) {
         task_set_latch(wait);

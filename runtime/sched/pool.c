@@ -37,7 +37,10 @@ int pool_enter_to_wait(rouse_pool *pool) {
     return pool_enter(pool);
 }
 
-int pool_refuse_spawn(const rouse_pool *pool, size_t queued) {
+__attribute__((noinline)) int pool_make_room(rouse_pool *pool, worker *self) {
+    size_t queued = self ? deque_length(&self->jobs) : job_queue_length(&pool->injector.queue);
+    if (queued < pool->config.max_queued && (!self || deque_has_room(&self->jobs)))
+        return 0;
     if (queued < pool->config.max_queued)
         return error_fixed(-ENOMEM, "no memory to queue another job; spawn fewer at once");
     return error_set(

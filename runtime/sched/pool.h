@@ -50,7 +50,7 @@ extern __attribute__((visibility("hidden"))) unsigned process_generation;
 /* The caller's worker if it is one of this pool's, in a job or a task. */
 static inline worker *pool_worker(const rouse_pool *pool) {
     worker *self = this_thread.worker;
-    return self && self->pool == pool ? self : NULL;
+    return likely(self && self->pool == pool) ? self : NULL;
 }
 
 /* A pin keeps a pool that is known to be alive from being freed. Its own workers need none. */
@@ -107,14 +107,11 @@ static inline bool caller_has_paused_clock(void) {
 
 /* Whether a spawn may be queued in the deque of `self`, or in the injector if that is NULL. Gives
  * -EAGAIN or -ENOMEM, with a message. */
-__attribute__((cold)) int pool_refuse_spawn(const rouse_pool *pool, size_t queued);
+int pool_make_room(rouse_pool *pool, worker *self);
 static inline int pool_check_room(rouse_pool *pool, worker *self) {
-    size_t queued = self ? deque_length(&self->jobs) : 0;
-    if (!self && pool->config.max_queued != SIZE_MAX)
-        queued = job_queue_length(&pool->injector.queue);
-    if (likely(queued < pool->config.max_queued && (!self || deque_has_room(&self->jobs))))
-        return 0;
-    return pool_refuse_spawn(pool, queued);
+    bool is_plain = pool->config.max_queued == SIZE_MAX &&
+                    (!self || deque_bottom(&self->jobs) != self->jobs.limit);
+    return likely(is_plain) ? 0 : pool_make_room(pool, self);
 }
 
 /* Counts and records the failure of detached work, and hands a panic to the handler or aborts. */

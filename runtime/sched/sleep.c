@@ -31,7 +31,7 @@ static trace_sight last_look(worker *self) {
         return SIGHT_TASK;
     if (driver_has_mail(&self->driver))
         return SIGHT_TIMER;
-    if (deque_length(&self->jobs)) /* a park hook may have spawned */
+    if (!deque_is_empty(&self->jobs)) /* a park hook may have spawned */
         return SIGHT_DEQUE;
     return look_for_shared_work(self);
 }
@@ -91,7 +91,7 @@ static void stop_looking(worker *self) {
     record_woke(self->trace);
 }
 
-void sleep_work_found(worker *self) {
+__attribute__((noinline)) void sleep_work_found(worker *self) {
     idle_state *idle = &self->idle;
     if (!idle->active)
         return;
@@ -241,7 +241,7 @@ static void begin_idling(worker *self) {
     start_looking(self);
 }
 
-void sleep_no_work_found(worker *self, int64_t deadline) {
+__attribute__((noinline)) void sleep_no_work_found(worker *self, int64_t deadline) {
     idle_state *idle = &self->idle;
     if (!idle->active)
         begin_idling(self);

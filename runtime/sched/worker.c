@@ -47,28 +47,19 @@ void worker_run_hook(worker *self, void (*hook)(void *hook_arg, unsigned index))
     self->claimed_job.run = claimed.run;
 }
 
-void worker_publish(worker *self) {
+__attribute__((noinline)) void worker_publish(worker *self) {
     record_waking(self->trace);
     deque_publish(&self->jobs);
     sleep_new_work(self->pool, self->trace);
     record_woke(self->trace);
 }
 
-job *worker_pop_contended(worker *self) {
+__attribute__((noinline)) job *worker_pop_contended(worker *self) {
     bool published = false;
     job *item = deque_pop_contended(&self->jobs, &published);
     if (published)
         sleep_new_work(self->pool, self->trace);
     return item;
-}
-
-void worker_push(worker *self, job *item) {
-    rec_thread *trace = self->trace;
-    if (deque_length(&self->jobs) == 0)
-        trace->queued_since = record_clock(trace);
-    trace->jobs_pushed++;
-    if (deque_push(&self->jobs, item))
-        worker_publish(self);
 }
 
 void worker_unpop(worker *self, job *item) {
@@ -83,7 +74,7 @@ static void set_isolation(worker *self, uint32_t isolation) {
     self->jobs.no_batches = isolation != 0;
 }
 
-void worker_run_isolated(worker *self, job *item, trace_source source) {
+__attribute__((noinline)) void worker_run_isolated(worker *self, job *item, trace_source source) {
     uint32_t outer = self->isolation;
     set_isolation(self, item->isolation);
     item->run(item, self, source);
@@ -145,7 +136,9 @@ void worker_run(worker *self, job *item, trace_source source) {
         run_here(self, item, source);
 }
 
-void worker_wait_until(worker *self, latch *awaited, uint64_t *over_at, int64_t deadline) {
+/* Flattened, because a tiny job costs less than the calls that find and run it. */
+__attribute__((flatten)) void worker_wait_until(worker *self, latch *awaited, uint64_t *over_at,
+                                                int64_t deadline) {
     latch *outer = self->awaited;
     uint64_t *outer_over_at = self->over_at;
     self->awaited = awaited;
@@ -153,8 +146,8 @@ void worker_wait_until(worker *self, latch *awaited, uint64_t *over_at, int64_t 
     while (!latch_is_set(awaited)) {
         trace_source source;
         job *item = find_work(self, false, &source);
-        if (item) {
-            if (self->idle.active)
+        if (likely(item)) {
+            if (unlikely(self->idle.active))
                 sleep_work_found(self);
             /* Any work but the awaited broadcast's own share may bury the wait. */
             if (self->over_at &&

@@ -109,7 +109,14 @@ void worker_publish(worker *self);
 job *worker_pop_contended(worker *self);
 
 /* Queues a spawned job in the deque, which has room. */
-void worker_push(worker *self, job *item);
+static inline __attribute__((always_inline)) void worker_push(worker *self, job *item) {
+    rec_thread *trace = self->trace;
+    if (unlikely(deque_is_empty(&self->jobs)))
+        trace->queued_since = record_clock(trace);
+    trace->jobs_pushed++;
+    if (unlikely(deque_push(&self->jobs, item)))
+        worker_publish(self);
+}
 
 /* Puts back what worker_pop has just given. */
 void worker_unpop(worker *self, job *item);

@@ -4,9 +4,17 @@
 
 #include "trace/record/emit.h"
 
+#include <stddef.h>
+
 RECORD_INLINE rec_frame *record_frame(rec_thread *self, uint32_t depth) {
-    return &self->frames[depth < RECORD_FRAMES ? depth : RECORD_FRAMES - 1];
+    rec_frame *frame = &self->frames[depth < RECORD_FRAMES ? depth : RECORD_FRAMES - 1];
+    __asm__("" : "+r"(frame)); /* or the address is worked out anew for each field */
+    return frame;
 }
+
+_Static_assert(offsetof(rec_frame, wait) == offsetof(rec_frame, name) + 6 && WAIT_NONE == 0 &&
+                   __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "record_job_begin writes a frame's last word at once");
 
 /* Ticks from one reading to a later one. CPUs disagree by a little, so this can be 0. */
 RECORD_INLINE uint64_t record_elapsed(uint64_t from, uint64_t to) {
@@ -28,17 +36,16 @@ RECORD_INLINE void record_job_begin(rec_thread *self, trace_job job, trace_sourc
                                     uint64_t function, uint64_t id, uint32_t name) {
     if (__builtin_expect(self->now >= self->next_sample, 0))
         record_sample(self);
-    if (self->unwritten & UNWRITTEN_BEGIN)
+    if (__builtin_expect(self->unwritten & UNWRITTEN_BEGIN, 0))
         record_catch_up(self);
     rec_frame *frame = record_frame(self, self->depth);
     frame->since = self->now;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     frame->function = function;
     frame->id = id;
-    frame->name = name;
-    frame->job = (uint8_t)job;
-    frame->source = (uint8_t)source;
-    frame->wait = WAIT_NONE;
+    /* name, job, source and no wait, in one store */
+    __builtin_memcpy(&frame->name, &(uint64_t){name | (uint64_t)job << 32 | (uint64_t)source << 40},
+                     8);
     __atomic_store_n(&self->depth, self->depth + 1, __ATOMIC_RELEASE);
     self->unwritten |= UNWRITTEN_BEGIN;
     TRACE_STEP(self, job_begin, function, id, name, source, job);
@@ -52,9 +59,10 @@ RECORD_INLINE void record_job_end(rec_thread *self) {
     rec_fold *fold = &self->fold;
     TRACE_STEP(self, job_end, frame->function, frame->id, frame->job);
     self->finished++;
-    if (self->unwritten != (UNWRITTEN_FOLD | UNWRITTEN_BEGIN) ||
-        fold->function != frame->function || fold->source != frame->source ||
-        self->now - fold->ended > recorder.tiny) {
+    if (__builtin_expect(self->unwritten != (UNWRITTEN_FOLD | UNWRITTEN_BEGIN) ||
+                             fold->function != frame->function || fold->source != frame->source ||
+                             self->now - fold->ended > recorder.tiny,
+                         0)) {
         record_job_end_unfolded(self);
         return;
     }
