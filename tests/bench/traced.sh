@@ -6,6 +6,7 @@ ROUSE_BUILD_DIR=$programs/../..
 # shellcheck source=tests/support/sandbox.sh
 source "$(dirname "$(realpath "$0")")/../support/sandbox.sh"
 stage "$programs/bench-rouse"
+cp "$ROUSE_BUILD_DIR/lib/libbench-floor.so" "$bin/lib"
 arguments=("$@")
 
 record() {

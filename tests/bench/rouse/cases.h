@@ -33,6 +33,7 @@ void finish_task(rouse_task *task);
 /* Runs `count` tasks, and waits for them all. */
 void run_tasks(size_t count, rouse_fn fn, void *arg);
 
+ROUSE_API int call_both(rouse_fn a, void *a_arg, rouse_fn b, void *b_arg);
 int count_job(void *unused);
 int count_share(void *unused, unsigned index, unsigned threads);
 

@@ -19,15 +19,8 @@ static int descend(void *count) {
     return descend_with(rouse_join, descend, count);
 }
 
-/* The floor for any join in a library: it only calls both, and the compiler cannot see into it. */
-static int call_both(rouse_fn a, void *a_arg, rouse_fn b, void *b_arg) {
-    int first = a(a_arg), second = b(b_arg);
-    return first != 0 ? first : second;
-}
-static const volatile join_fn opaque_call_both = call_both;
-
 static int descend_serially(void *count) {
-    return descend_with(opaque_call_both, descend_serially, count);
+    return descend_with(call_both, descend_serially, count);
 }
 
 static int join_trees(void *pool) {
