@@ -13,7 +13,9 @@ set(BENCH_CRATES /usr/share/cargo/registry CACHE PATH "The folder that holds Deb
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(out ${CMAKE_CURRENT_BINARY_DIR})
 set(optimise -O3 -funroll-loops)
-add_compile_options(${optimise})
+# LLVM also gives an unrolled sum several accumulators, which gcc does only when asked.
+set(optimise_gcc -fvariable-expansion-in-unroller --param=max-variable-expansions-in-unroller=3)
+add_compile_options(${optimise} "$<$<C_COMPILER_ID:GNU>:${optimise_gcc}>")
 add_custom_target(bench)
 
 rouse_glob(harness_sources tests/bench/harness/*.c)
@@ -39,10 +41,7 @@ bench_add_program(pthreadpool peers/pthreadpool.c LINK pthreadpool)
 bench_add_program(libuv peers/libuv.c LINK PkgConfig::bench_libuv)
 
 rouse_glob(cache_sources examples/cache_server/*.c)
-if(cache_sources)
-  bench_add_program(cache-server ${cache_sources} LINK rouse::rouse)
-  set_target_properties(bench-cache-server PROPERTIES OUTPUT_NAME cache_server)
-endif()
+bench_add_program(cache-server ${cache_sources} LINK rouse::rouse)
 file(CREATE_LINK ${here}/traced.sh ${out}/bench-traced SYMBOLIC)
 
 add_library(bench-allocations MODULE allocations.c)
@@ -52,14 +51,14 @@ add_dependencies(bench bench-allocations)
 # Each OpenMP runtime comes with its own compiler.
 function(bench_add_openmp name compiler)
   add_custom_command(OUTPUT bench-${name}
-    COMMAND ${compiler} ${optimise} -g -fopenmp -I${PROJECT_SOURCE_DIR} ${here}/peers/openmp.c
+    COMMAND ${compiler} ${optimise} ${ARGN} -g -fopenmp -I${PROJECT_SOURCE_DIR} ${here}/peers/openmp.c
             $<TARGET_FILE:bench-harness> -o bench-${name}
     DEPENDS peers/openmp.c bench-harness
     VERBATIM)
   add_custom_target(bench-with-${name} DEPENDS bench-${name})
   add_dependencies(bench bench-with-${name})
 endfunction()
-bench_add_openmp(libgomp ${BENCH_GCC})
+bench_add_openmp(libgomp ${BENCH_GCC} ${optimise_gcc})
 bench_add_openmp(libomp ${BENCH_CLANG})
 
 # cargo works on a copy, since its lock file depends on which crates this machine has.

@@ -7,7 +7,7 @@
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
-static rouse_pool *pools[3]; /* of 1, 2 and 5 workers */
+static rouse_pool *pools[3]; /* of 1, 2 and 5 workers; the last has small stacks */
 
 static uint32_t scramble(uint64_t value) {
     value = (value ^ value >> 31) * UINT64_C(0x9e3779b97f4a7c15);
@@ -350,7 +350,7 @@ int main(void) {
         cmocka_unit_test(bad_arguments_are_named),
     };
     for (size_t i = 0; i < LENGTH(pools); i++)
-        pools[i] = pool_of((unsigned[]){1, 2, 5}[i]);
+        pools[i] = POOL(.threads = (unsigned[]){1, 2, 5}[i], .stack_size = i == 2 ? 64 << 10 : 0);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     for (size_t i = 0; i < LENGTH(pools); i++)
         CHECK(rouse_pool_destroy(pools[i]) == 0);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define MILLISECOND INT64_C(1000000)
+#define LONG_REPETITION (200 * MILLISECOND)
 
 typedef struct usage {
     int64_t wall, cpu, allocations;
@@ -87,8 +88,8 @@ static void report_usage(void) {
         bench_report("allocations", (double)used.allocations);
 }
 
-/* Moves through the phases, and says whether to go on. A single repetition that outlasts the whole
- * budget needs no warm-up, and is itself the measurement. */
+/* Moves through the phases, and says whether to go on. A single repetition that is very long needs
+ * no warm-up, and is itself the measurement. */
 static bool advance(void) {
     if (run.phase == FRESH) {
         run.phase = WARMING;
@@ -98,7 +99,8 @@ static bool advance(void) {
         return true;
     }
     int64_t elapsed = bench_now() - run.start.wall;
-    if (elapsed >= run.budget && (run.phase == MEASURING || run.batch == 1)) {
+    bool very_long = run.batch == 1 && elapsed >= run.budget + LONG_REPETITION;
+    if (elapsed >= run.budget && (run.phase == MEASURING || very_long)) {
         report_usage();
         return false;
     }

@@ -76,7 +76,7 @@ static void reduce(void) {
     unsigned threads = bench_threads();
     BENCH_LOOP(1) {
         uint32_t sum = 0;
-#pragma omp parallel for num_threads(threads) reduction(+ : sum)
+#pragma omp parallel for simd num_threads(threads) reduction(+ : sum)
         for (size_t i = 0; i < size; i++)
             sum += numbers[i];
         bench_require(sum == expected, "the sum is wrong");

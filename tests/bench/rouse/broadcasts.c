@@ -13,6 +13,11 @@ static void broadcast(void) {
     bench_await_counts(bench_threads());
 }
 
+static void broadcast_from_task(void) {
+    run_as_task(broadcast_loop);
+    bench_await_counts(bench_threads());
+}
+
 static void broadcast_across(void) {
     rouse_pool *from = start_pool();
     must(rouse_install(from, broadcast_loop, start_pool()));
@@ -68,6 +73,7 @@ static void scope_broadcast(void) {
 
 const bench_case broadcast_cases[] = {
     {"broadcast", broadcast},
+    {"broadcast_from_task", broadcast_from_task},
     {"broadcast_across", broadcast_across},
     {"broadcast_after_idle", broadcast_after_idle},
     {"broadcast_until", broadcast_until},

@@ -9,7 +9,7 @@
 extern const bench_case job_cases[], broadcast_cases[], loop_cases[], task_cases[], channel_cases[],
     time_cases[], io_cases[], recorder_cases[];
 
-/* A pool made from the options `threads`, `io`, `time`, `current` and `spin`. */
+/* A pool made from the options `threads`, `io`, `time`, `current`, `spin` and `pin`. */
 rouse_pool *start_pool(void);
 
 static inline void must(int status) {

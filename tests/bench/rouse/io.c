@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 #define CHUNK 65536
 
@@ -106,6 +107,18 @@ static int drain(void *pool) {
 }
 TASK_CASE(bulk, drain)
 
+static int await_readiness(void *pool) {
+    rouse_io *io;
+    (void)pool;
+    must(rouse_io_open(&io, eventfd(1, EFD_CLOEXEC)));
+    BENCH_LOOP(1) {
+        bench_require(rouse_io_wait(io, ROUSE_READABLE, ROUSE_FOREVER) == ROUSE_READABLE,
+                      "the descriptor is not readable");
+    }
+    return 0;
+}
+TASK_CASE(readiness, await_readiness)
+
 static int look_up(void *pool) {
     (void)pool;
     BENCH_LOOP(1) {
@@ -146,6 +159,7 @@ static int run_children(void *pool) {
 TASK_CASE(process, run_children)
 
 const bench_case io_cases[] = {
-    {"echo", echo},       {"connect", connections}, {"udp", udp},         {"bulk", bulk},
-    {"resolve", resolve}, {"signal", signals},      {"process", process}, {NULL, NULL},
+    {"echo", echo},      {"connect", connections}, {"udp", udp},
+    {"bulk", bulk},      {"readiness", readiness}, {"resolve", resolve},
+    {"signal", signals}, {"process", process},     {NULL, NULL},
 };

@@ -200,6 +200,19 @@ static void job_yield(void) {
     bench_await_counts(1);
 }
 
+static int ask_about_worker(void *pool) {
+    BENCH_LOOP(3) {
+        bench_require(rouse_worker_index() == 0 && rouse_pool_threads(pool) == 1 &&
+                          !rouse_has_local_work(),
+                      "a query's answer is wrong");
+    }
+    return 0;
+}
+
+static void queries(void) {
+    run_in_pool(ask_about_worker);
+}
+
 static void create(void) {
     BENCH_LOOP(1) {
         rouse_pool *pool = start_pool();
@@ -220,6 +233,7 @@ const bench_case job_cases[] = {
     {"scope_cancel", scope_cancel},
     {"spawn", spawn},
     {"job_yield", job_yield},
+    {"queries", queries},
     {"create", create},
     {NULL, NULL},
 };

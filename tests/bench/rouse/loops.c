@@ -18,6 +18,19 @@ static int increment_all(void *pool) {
     return 0;
 }
 
+static int increment_in_scope(rouse_scope *scope, void *numbers) {
+    size_t size = bench_size();
+    BENCH_LOOP(1) {
+        must(rouse_scope_for(scope, 0, size, increment, numbers));
+    }
+    bench_check_incremented(numbers);
+    return 0;
+}
+
+static void scope_for(void) {
+    must(rouse_scope_run(start_pool(), increment_in_scope, bench_numbers()));
+}
+
 static void for_each(void) {
     run_in_pool(increment_all);
 }
@@ -108,7 +121,11 @@ static void sort(void) {
 }
 
 const bench_case loop_cases[] = {
-    {"for", for_each},  {"for_uneven", for_uneven},
-    {"reduce", reduce}, {"reduce_uneven", reduce_uneven},
-    {"sort", sort},     {NULL, NULL},
+    {"for", for_each},
+    {"for_uneven", for_uneven},
+    {"reduce", reduce},
+    {"reduce_uneven", reduce_uneven},
+    {"scope_for", scope_for},
+    {"sort", sort},
+    {NULL, NULL},
 };

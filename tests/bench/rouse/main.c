@@ -1,6 +1,14 @@
 #include "tests/bench/rouse/cases.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
+
+/* Figures are for rouse as installed, which loads the provider with its first pool. */
+static void require_lttng(void) {
+    static bool seen;
+    seen = seen || getenv("ROUSE_LTTNG") || dlopen("liblttng-ust.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    bench_require(seen, "LTTng is not loaded; set ROUSE_LTTNG=0 to measure without it");
+}
 
 rouse_pool *start_pool(void) {
     rouse_pool_config config = ROUSE_POOL_CONFIG_INIT;
@@ -10,8 +18,10 @@ rouse_pool *start_pool(void) {
     config.enable_time = bench_option("time", 0);
     config.use_current_thread = bench_option("current", 0);
     config.disable_spinning = !bench_option("spin", 1);
+    config.pin_threads = bench_option("pin", 0);
     rouse_pool *pool;
     must(rouse_pool_create(&pool, &config));
+    require_lttng();
     return pool;
 }
 

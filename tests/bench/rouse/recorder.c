@@ -67,7 +67,7 @@ static void recorder_memory(void) {
 /* The example, from the folder of this program. It dies with us. */
 static void become_cache_server(int output) {
     char path[4096];
-    snprintf(path, sizeof path, "%.*scache_server",
+    snprintf(path, sizeof path, "%.*sbench-cache-server",
              (int)(program_invocation_short_name - program_invocation_name),
              program_invocation_name);
     prctl(PR_SET_PDEATHSIG, SIGKILL);

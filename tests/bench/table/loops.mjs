@@ -35,6 +35,8 @@ const INPUTS = {
 
 export const loopRows = [
   ...loops('for', ['rayon', 'tbb', 'libgomp', 'libomp', 'pthreadpool']),
+  row('for/scoped', 'a loop that can be cancelled, over 100k cheap items',
+    'scope_for threads=2 size=100000'),
   ...loops('reduce', ['rayon', 'tbb', 'libgomp', 'libomp']),
   ...[100, 1e4, 1e6, 1e7].map((size) => sort(`sort/${short(size)}`,
     `sort ${short(size)} random items of 8 bytes`, `size=${size}`,

@@ -31,6 +31,8 @@ const broadcasts = [
     'broadcast threads=2 outside=1 cpus=2 hogs=2 ms=150', rayon, [level('rayon')]),
   row('broadcast/across', 'broadcast from another pool, 2 workers each',
     'broadcast_across threads=2', rayon),
+  row('broadcast/task', 'broadcast from a task, 2 workers', 'broadcast_from_task threads=2'),
+  row('broadcast/pinned', 'broadcast from a worker, 2 pinned workers', 'broadcast threads=2 pin=1'),
   row('broadcast/until', 'broadcast with a deadline, 2 workers', 'broadcast_until threads=2'),
   row('broadcast/detached', 'detached broadcast, batches of 100, 2 workers',
     'spawn_broadcast threads=2 size=100', rayon),
@@ -75,7 +77,8 @@ const spawns = [
     `${run} threads=2`, peers)),
   row('spawn/yield-now', 'spawn, and run it with rouse_yield_now', 'job_yield'),
   row('spawn/yield-local', 'spawn, and run it with rouse_yield_local', 'job_yield local=1'),
-  row('spawn/pool', 'create, use and destroy a pool of 2', 'create threads=2', rayon),
+  row('pool/queries', 'a query of the index, the size or local work', 'queries'),
+  row('pool/create', 'create, use and destroy a pool of 2', 'create threads=2', rayon),
 ];
 
 export const poolRows = [...joins, ...broadcasts, ...installs, ...idleness, ...spawns];

@@ -37,7 +37,7 @@ const memory = [
     ['broadcast-64', 'broadcasts to 64 workers', 'broadcast outside=1', 64],
     ['sort', 'sorts', 'sort size=10000'],
   ].map(([name, title, run, threads = 2]) => row(`memory/${name}`,
-    `allocations in 50 ms of ${title}`,
+    `allocations in 50 ms of ${title}, once warm`,
     `${run} threads=${threads} LD_PRELOAD=@/libbench-allocations.so`, ['rayon'],
     [atMost(0, 'allocations')], { metrics: ['allocations'], rounds: 1 })),
   ...[2, 16].map((threads) => row(`memory/recorder-${threads}`,

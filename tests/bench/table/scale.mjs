@@ -29,6 +29,7 @@ const sizes = [
   tenfold('timer-fire', 'a callback fires, # timers', `timer_fire ${timed}`, 2e3, 'libuv',
     { metrics: ['cpu'] }),
   tenfold('echo', 'TCP echo, # connected', 'echo io=1', 64, 'tokio'),
+  tenfold('connections', 'TCP echo, # connected', 'echo io=1', 900, 'libuv', { rounds: 1 }),
 ];
 
 const sweep = [
