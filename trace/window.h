@@ -173,6 +173,13 @@ static inline window_summary window_finish(window_walk *walk, const trace_event 
     return walk->summary;
 }
 
+/* Shares that queued behind one thing are all late. The first one's evidence, which ended at
+ * `noted`, serves for the rest; gathering it afresh would slow the very backlog that it describes.
+ */
+static inline bool window_is_covered(uint64_t from, uint64_t noted, uint64_t now) {
+    return noted > from && now - noted < (now - from) / 4;
+}
+
 /* What was slow. Saved captures hold these numbers. */
 typedef enum {
     DELAY_SHARE,   /* a share started late; the object is its broadcast */

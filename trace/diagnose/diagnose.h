@@ -87,6 +87,7 @@ typedef struct diagnose_options {
 } diagnose_options;
 
 #define DIAGNOSE_MAX_FINDINGS 256
+#define DIAGNOSE_MAX_REMARKS 32
 
 typedef struct diagnosis {
     CAP_TABLE(finding) findings; /* the gravest first */

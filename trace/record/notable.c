@@ -96,10 +96,7 @@ static void keep_for_broadcast(rec_slot *slot, rec_delay *latest, const rec_dela
 
 void record_late_share(rec_thread *self, const rec_share *share) {
     rec_slot *slot = slot_of(self);
-    /* Shares that queued behind one thing are all late, and the first one's evidence covers them.
-     * Gathering it afresh for each would slow the very backlog that it describes. */
-    if (!is_recording(self) ||
-        (record_elapsed(slot->late.to, self->now) < record_elapsed(share->pushed, self->now) / 4))
+    if (!is_recording(self) || window_is_covered(share->pushed, slot->late.to, self->now))
         return;
     rec_delay delay = gather(self, DELAY_SHARE, share->pushed, share->broadcast);
     keep_for_broadcast(slot, &slot->late, &delay);
