@@ -30,20 +30,19 @@ discharge() {
     wait "$patient" || fail "the patient exited with $?"
 }
 
-all_threads_are() { [[ -z $(grep -sL "^State:.$1" /proc/"$patient"/task/*/status) ]]; }
+all_threads_are() { ! grep -qs "^State:.[^$1]" /proc/"$patient"/task/*/status; }
 is_asleep() { all_threads_are S; }
 is_stopped() { all_threads_are T; }
 
 # blames FILE [FILTER]: whether a finding in it names the held worker and what holds it.
 blames() {
-    [[ -s $1 ]] && jq -e --argjson worker "$held" "any(.findings[]; .kind == \"slow_broadcast\"
-        and .worker == \$worker and .function == \"compact_segment\" and ${2:-true})" "$1" >/dev/null
+    satisfies "$1" --argjson worker "$held" "any(.findings[]; .kind == \"slow_broadcast\"
+        and .worker == \$worker and .function == \"compact_segment\" and ${2:-true})"
 }
 
 is_stuck() {
     rouse doctor "$1" --json >stuck.json || true
-    [[ -s stuck.json ]] &&
-        jq -e 'any(.findings[]; .open and .cause == "blocked_job")' stuck.json >/dev/null
+    satisfies stuck.json 'any(.findings[]; .open and .cause == "blocked_job")'
 }
 
 # Leaves a broadcast waiting for a worker, $held, that sleeps in compact_segment.

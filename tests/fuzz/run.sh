@@ -31,7 +31,10 @@ mkdir "${!short_runs[@]}"
 
 seed() {
     local target=$1 number=0 text
-    for text in "${@:2}"; do printf %s "$text" >"$target/$((number += 1))"; done
+    for text in "${@:2}"; do
+        number=$((number + 1))
+        printf %s "$text" >"$target/$number"
+    done
 }
 seed address 127.0.0.1:80 '[::1]:8080' :0 'unix:/run/%p.sock' localhost dashboard.example:80
 seed duration 250ms '1.5 s' '1h 30 Minutes' -2s 03:10:25 '40 µs'

@@ -86,7 +86,8 @@ expect() {
 
 has() { grep -qF -- "$2" "$1" || fail "$1 lacks \"$2\""; }
 lacks() { ! grep -qF -- "$2" "$1" || fail "$1 has \"$2\""; }
-json() { [[ -s $1 ]] && jq -e "${@:2}" "$1" >/dev/null || fail "$1 does not satisfy ${*:2}"; }
+satisfies() { [[ -s $1 ]] && jq -e "${@:2}" "$1" >/dev/null; }
+json() { satisfies "$@" || fail "$1 does not satisfy ${*:2}"; }
 is_gone() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
 
 # Members of the tracing group would otherwise reach the machine's own daemon.
@@ -95,6 +96,7 @@ lttng() { "${as_user[@]}" lttng --no-sessiond --group=rouse-test "$@" >lttng.out
 start_daemon() {
     local pid
     start daemon lttng-sessiond --no-kernel
+    # shellcheck disable=SC2034 # for the tests
     daemon=$pid
     await lttng list
 }
@@ -103,7 +105,8 @@ start_daemon() {
 end_test() {
     local status=$? i file
     for ((i = ${#started[@]} - 1; i >= 0; i--)); do
-        kill -TERM "${started[i]}" 2>/dev/null && kill -CONT "${started[i]}" 2>/dev/null || true
+        kill -TERM "${started[i]}" 2>/dev/null || true
+        kill -CONT "${started[i]}" 2>/dev/null || true
         wait "${started[i]}" 2>/dev/null || true
     done
     if grep -qs 'Sanitizer\|runtime error' ./*.err; then status=1; fi
@@ -120,6 +123,7 @@ run_tests() {
     ((${#names[@]})) || mapfile -t names < <(compgen -A function test_)
     for name in "${names[@]}"; do
         work=$sandbox/$((number += 1))
+        started=()
         mkdir -m 777 "$work"
         echo "$name"
         set +e
@@ -127,7 +131,6 @@ run_tests() {
             set -e
             cd "$work"
             export HOME=$work LTTNG_HOME=$work
-            started=()
             trap end_test EXIT
             "$name"
         )
