@@ -49,9 +49,7 @@ if(ROUSE_WEB)
     "${web_link_flags}")
   install(FILES ${PROJECT_SOURCE_DIR}/web/openapi.yaml ${PROJECT_SOURCE_DIR}/web/alerts.yaml
     DESTINATION ${CMAKE_INSTALL_DATADIR}/rouse COMPONENT web)
-  if(TARGET rouse-command)
   install(TARGETS rouse-command COMPONENT command)
-  endif()
   install(FILES ${PROJECT_SOURCE_DIR}/web/cli/rouse.1
     DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)
   install(FILES ${PROJECT_SOURCE_DIR}/web/cli/rouse.bash RENAME rouse

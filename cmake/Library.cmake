@@ -10,8 +10,7 @@ endfunction()
 # rouse_add_part(NAME SOURCE...): an archive that is never installed. A program that links it can
 # reach its internal symbols.
 function(rouse_add_part name)
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.c CONTENT "")
-  add_library(${name} STATIC EXCLUDE_FROM_ALL ${ARGN} ${PROJECT_BINARY_DIR}/empty.c)
+  add_library(${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
   set_target_properties(${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/parts)
   target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-plt -fno-lto)

@@ -1,8 +1,5 @@
 # librouse, its fault build and the LTTng provider.
 
-file(GLOB catalogue_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/trace/*.c)
-rouse_add_part(rouse_catalogue ${catalogue_sources})
-
 rouse_glob(runtime_sources runtime/*.c runtime/*.S trace/record/*.c)
 rouse_glob(gate_sources trace/lttng/gate*.c)
 set_source_files_properties(${gate_sources} PROPERTIES
@@ -13,7 +10,7 @@ function(rouse_add_runtime name provider_path)
   rouse_add_part(${name} ${runtime_sources} ${gate_sources})
   set_target_properties(${name} PROPERTIES PROVIDER_PATH ${provider_path})
   target_compile_options(${name} PRIVATE -ftls-model=initial-exec)
-  target_link_libraries(${name} PUBLIC rouse_catalogue Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
 # A bare name keeps the installed tree free of absolute paths. A program that links librouse
@@ -27,7 +24,7 @@ if(ROUSE_LTO AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   set(lto_options -flto -flto-partition=one -fno-plt -ftls-model=initial-exec)
 endif()
 rouse_add_library(rouse rouse HEADERS runtime/include OPTIONS ${lto_options}
-  PARTS rouse_runtime rouse_catalogue LINK Threads::Threads ${CMAKE_DL_LIBS})
+  PARTS rouse_runtime LINK Threads::Threads ${CMAKE_DL_LIBS})
 
 if(ROUSE_TESTS)
   rouse_add_runtime(rouse_faults ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rouse/librouse-lttng.so)
@@ -42,7 +39,7 @@ if(ROUSE_LTTNG)
   set_target_properties(rouse-lttng PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rouse)
   target_link_libraries(rouse-lttng PRIVATE
-    rouse_catalogue PkgConfig::rouse_lttng_ust ${CMAKE_DL_LIBS})
+    PkgConfig::rouse_lttng_ust ${CMAKE_DL_LIBS})
   target_link_options(rouse-lttng PRIVATE LINKER:-z,nodelete,-z,now,-z,relro)
   add_dependencies(rouse rouse-lttng)
   if(ROUSE_STATIC)

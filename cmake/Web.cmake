@@ -10,7 +10,7 @@ list(FILTER reader_sources EXCLUDE REGEX "/trace/read/lttng")
 
 rouse_add_part(rouse_reader ${reader_sources})
 target_link_libraries(rouse_reader PUBLIC
-  rouse_catalogue PkgConfig::rouse_reader_needs Threads::Threads m)
+  PkgConfig::rouse_reader_needs Threads::Threads m)
 
 rouse_glob(ui_files web/ui/*.html web/ui/*.css web/ui/*.js web/ui/*.svg web/ui/*.png)
 add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/ui_files.c
@@ -26,7 +26,7 @@ target_link_libraries(rouse_server PUBLIC rouse_reader PkgConfig::rouse_server_n
 # Plain flags, since a project that finds the static library does not have the PkgConfig targets.
 set(web_link_flags ${rouse_server_needs_LDFLAGS} ${rouse_reader_needs_LDFLAGS} -lm)
 rouse_add_library(rouse-web web HEADERS web/include
-  PARTS rouse_server rouse_reader rouse_catalogue LINK ${web_link_flags} Threads::Threads)
+  PARTS rouse_server rouse_reader LINK ${web_link_flags} Threads::Threads)
 # librouse-web calls nothing in librouse, but every program that uses it needs both.
 target_link_libraries(rouse-web INTERFACE rouse)
 if(ROUSE_STATIC)
@@ -46,10 +46,7 @@ list(FILTER cli_sources EXCLUDE REGEX "/web/cli/main\\.c$")
 rouse_add_part(rouse_cli ${cli_sources})
 target_link_libraries(rouse_cli PUBLIC rouse_server rouse_lttng_reader)
 
-rouse_glob(cli_main web/cli/main.c)
-if(cli_main)
-  add_executable(rouse-command ${cli_main})
-  set_target_properties(rouse-command PROPERTIES
-    OUTPUT_NAME rouse RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  target_link_libraries(rouse-command PRIVATE rouse_cli)
-endif()
+add_executable(rouse-command ${PROJECT_SOURCE_DIR}/web/cli/main.c)
+set_target_properties(rouse-command PROPERTIES
+  OUTPUT_NAME rouse RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_link_libraries(rouse-command PRIVATE rouse_cli)

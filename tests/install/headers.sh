@@ -12,7 +12,7 @@ test_headers_compile_alone() {
             echo "#include <rouse/$name.h>"
             echo "void use(void);"
             echo "void use(void) {"
-            sed -nE 's/^#define (ROUSE_[A-Z_]+)_INIT\b.*/\L\1 \1_ = \U\1_INIT; (void)\L\1_;/p' \
+            sed -nE 's/^#define (ROUSE_[A-Z_]+)_INIT\b.*/\L\1 \1_ = \U\1_INIT; \L(void)\1_;/p' \
                 "$header"
             echo "#ifdef ROUSE_FOREVER"
             echo "rouse_deadline never = ROUSE_FOREVER; (void)never; (void)ROUSE_MS(1);"
