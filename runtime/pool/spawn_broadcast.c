@@ -11,6 +11,7 @@ typedef struct spawned {
     rouse_scope *scope;
     void (*done)(void *arg, int status);
     worker *held_clock;
+    void *block; /* to free */
     share_link links[];
 } spawned;
 
@@ -28,7 +29,7 @@ static void finish(spawned *over, worker *self) {
         free(call->failure.message);
     }
     pool_release_clock(over->held_clock);
-    free(over);
+    free(over->block);
     if (scope)
         tally_subtract(&scope->jobs, 1);
     else
@@ -48,6 +49,7 @@ static void run_share(job *unused, worker *self, trace_source source) {
     (void)unused, (void)source;
     share taken = self->claimed;
     spawned *running = container_of(taken.broadcast, spawned, call);
+    prefetch_for_write(running);
     share_begin(self, &taken);
     int status = call_user(running, &taken, self);
     share_end(self, &taken);
@@ -66,11 +68,15 @@ static void run_share(job *unused, worker *self, trace_source source) {
 static int create(spawned **made, rouse_pool *pool, void (*fn)(void), void *arg) {
     if (!fn)
         return error_fixed(-EINVAL, "the broadcast's function is NULL; pass one");
-    size_t size = sizeof(spawned) + pool->threads * sizeof(share_link);
-    if (posix_memalign((void **)made, alignof(spawned), size) != 0)
+    /* Aligned by hand, since the allocator's aligned calls bypass its per-thread cache. */
+    size_t alignment = alignof(spawned);
+    char *block = malloc(alignment + sizeof(spawned) + pool->threads * sizeof(share_link));
+    if (!block)
         return error_fixed(-ENOMEM, "no memory for another broadcast; spawn fewer at once");
+    *made = (spawned *)(block + -(uintptr_t)block % alignment);
     **made = (spawned){
-        .call = {.item = {.run = run_share, .fn = fn, .arg = arg}, .pool = pool, .detached = true}};
+        .call = {.item = {.run = run_share, .fn = fn, .arg = arg}, .pool = pool, .detached = true},
+        .block = block};
     return 0;
 }
 

@@ -1,6 +1,6 @@
 /* A worker's broadcast queue. Pushers and withdrawers hold the pool's broadcast lock.
  *
- * Most shares pass through a small ring, where one cache line carries all that the worker needs
+ * Most shares pass through a ring, where one cache line carries all that the worker needs
  * and taking it writes nothing that the pusher reads. A share that may be withdrawn, or that finds
  * the ring full, goes on a list, and so does every later share until the list is empty again. */
 #ifndef ROUSE_SCHED_SHARES_H
@@ -11,7 +11,7 @@
 
 #include <stdalign.h>
 
-#define SHARE_RING 16
+#define SHARE_RING 128
 
 typedef struct share {
     job_runner run; /* finds this share in worker->claimed */

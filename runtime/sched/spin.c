@@ -44,7 +44,8 @@ static uint64_t yield_core(spin *wait) {
     sched_yield();
     uint64_t after = ticks_now();
     uint64_t took = after > before ? after - before : 0;
-    if (took * 1000 > SHARED_YIELD_NS * ticks.per_us)
+    uint64_t own = SHARED_YIELD_NS * ticks.per_us / 1000;
+    if (took > own)
         core.shared = SHARED_YIELDS;
     else
         core.shared -= core.shared > 0;
@@ -52,6 +53,9 @@ static uint64_t yield_core(spin *wait) {
     if (took > HOG_YIELD_US * ticks.per_us) {
         uint64_t penalty = took * HOG_PENALTY, most = MAX_PENALTY_MS * ticks.per_ms;
         core.no_spin_until = after + (penalty < most ? penalty : most);
+    } else if (took > own) { /* the budget is of this thread's time, not of the others' */
+        wait->began += took - own;
+        wait->until += took - own;
     }
     return after;
 }
