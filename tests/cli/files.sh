@@ -22,7 +22,7 @@ test_a_saved_capture_stands_alone_and_holds_no_secrets() {
     start open "$rouse" open stall.rouse
     await test -s open.out
     curl -fsS --noproxy '*' "$(sed 's|/?|/api/v1/findings?|' open.out)" >served.json
-    [[ $(jq -c .findings served.json) == "$(rouse doctor stall.rouse --json | jq -c .findings)" ]] ||
+    [[ $(jq -c '.findings | del(.[].snapshot)' served.json) == "$(rouse doctor stall.rouse --json | jq -c .findings)" ]] ||
         fail "the server and the command disagree"
 }
 

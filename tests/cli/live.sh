@@ -125,7 +125,7 @@ test_what_cannot_be_read_is_refused_with_the_cause() {
     admit
     tell hide # as the kernel does for a process that drops its privileges
     expect 2 rouse doctor "$patient"
-    has err root
+    has err sudo
 }
 
 test_another_users_process_needs_root() {
@@ -133,7 +133,7 @@ test_another_users_process_needs_root() {
     admit
     expect 0 "$rouse" state "$patient"
     expect 2 setpriv --reuid=65533 --regid=65533 --clear-groups "$rouse" doctor "$patient"
-    has err root
+    has err sudo
 }
 
 test_names_cannot_steer_the_terminal() {

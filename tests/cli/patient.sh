@@ -51,6 +51,7 @@ wedge() {
     held=$answer
     tell call
     await is_stuck "$patient"
+    tell mark 0 # a sign of life, which dates the hang if the process is then killed
 }
 
 unwedge() {

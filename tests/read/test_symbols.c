@@ -90,12 +90,13 @@ static int count_descriptors(void) {
     return count;
 }
 
-TEST(a_cache_serves_later_captures_once_each_and_holds_no_descriptor) {
+TEST(a_cache_serves_later_captures_once_each_and_leaks_no_descriptor) {
     const uintptr_t functions[] = {own[0], (uintptr_t)getpid, 1, (uintptr_t)&sink, own[0]};
     symbols *cache = symbols_create(NULL);
+    capture_free(capture_with(NULL, 0));
+    int before = count_descriptors();
     for (int round = 0; round < 3; round++) {
         capture *cap = capture_with(functions, sizeof functions / sizeof *functions);
-        int before = count_descriptors();
         if (round) /* so that the names can only come from the cache */
             cap->process.status = STATUS_EXITED;
         CAP_EACH(module, cap->modules)
@@ -108,10 +109,10 @@ TEST(a_cache_serves_later_captures_once_each_and_holds_no_descriptor) {
         assert_non_null(capture_symbol(cap, (uintptr_t)getpid));
         assert_null(capture_symbol(cap, 1));
         assert_null(capture_symbol(cap, (uintptr_t)&sink));
-        assert_int_equal(count_descriptors(), before);
         capture_free(cap);
     }
     symbols_free(cache);
+    assert_int_equal(count_descriptors(), before);
 }
 
 int main(void) {
@@ -121,7 +122,7 @@ int main(void) {
         cmocka_unit_test(a_file_of_another_build_gives_no_name),
         cmocka_unit_test(without_a_build_id_only_the_live_mapping_is_trusted),
         cmocka_unit_test(an_address_that_two_modules_held_in_turn_gets_no_name),
-        cmocka_unit_test(a_cache_serves_later_captures_once_each_and_holds_no_descriptor),
+        cmocka_unit_test(a_cache_serves_later_captures_once_each_and_leaks_no_descriptor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

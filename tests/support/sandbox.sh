@@ -125,7 +125,7 @@ run_tests() {
         work=$sandbox/$((number += 1))
         started=()
         mkdir -m 777 "$work"
-        echo "$name"
+        echo "$name (at $SECONDS s)"
         set +e
         (
             set -e

@@ -26,6 +26,7 @@ int lttng_read(const char *folder, uint32_t pid, capture_list *captures, read_er
 /* Deep enough for HOST/SESSION/archives/CHUNK/ust/uid/UID/64-bit, and a little more. */
 #define MAX_DEPTH 12
 #define MAX_FOLDERS 20000
+#define METADATA_MAGIC 0x75d11d57
 
 typedef struct reader {
     const char *folder;
@@ -101,6 +102,32 @@ static const bt_value *ask_about(const reader *self, const char *path) {
     return answer;
 }
 
+/* libbabeltrace2 2.0 loops for ever on metadata that ends inside a packet. */
+static bool metadata_is_whole(const char *folder) {
+    struct {
+        uint32_t magic;
+        uint8_t uuid[16];
+        uint32_t checksum, content_bits, packet_bits;
+    } packet = {0};
+    char path[PATH_MAX];
+    struct stat file;
+    snprintf(path, sizeof path, "%s/metadata", folder);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return true; /* the library says why */
+    bool whole = fstat(fd, &file) == 0;
+    for (off_t at = 0; whole && at < file.st_size; at += packet.packet_bits / 8) {
+        whole = pread(fd, &packet, sizeof packet, at) == sizeof packet;
+        if (at == 0 && packet.magic != METADATA_MAGIC)
+            break; /* it is plain text */
+        whole = whole && packet.content_bits > sizeof packet * 8 &&
+                packet.content_bits <= packet.packet_bits && packet.content_bits % 8 == 0 &&
+                at + packet.content_bits / 8 <= file.st_size;
+    }
+    close(fd);
+    return whole;
+}
+
 static int add_trace(reader *self, const char *path, uint64_t bytes) {
     self->bytes += bytes;
     if (self->bytes > LTTNG_MAX_BYTES)
@@ -108,6 +135,8 @@ static int add_trace(reader *self, const char *path, uint64_t bytes) {
                          "the trace is over the limit of %u GiB; open one chunk or snapshot of "
                          "it, or record for less time",
                          (unsigned)(LTTNG_MAX_BYTES >> 30));
+    if (!metadata_is_whole(path))
+        return read_fail(self->error, -EBADMSG, "%s/metadata is truncated or damaged", path);
     const bt_value *answer = ask_about(self, path);
     if (!answer)
         return unreadable(self);
