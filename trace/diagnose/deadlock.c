@@ -284,12 +284,9 @@ static void report_cycle(graph *all, uint32_t start) {
         who = member_of(all, at);
         if (who.wait == WAIT_BROADCAST)
             found->broadcast = who.object;
-        if (links++ < MOST_LINKS_TOLD) {
-            phrase told = link_phrase(all, at);
-            say_evidence(in, found, "%s.", told.text);
+        if (links++ < MOST_LINKS_TOLD)
             say_step(in, found, who.thread, STEP("wait", who.since, found->to, at == culprit), "%s",
-                     told.text);
-        }
+                     link_phrase(all, at).text);
         at = edge_taken(all, at)->to;
     } while (at != culprit);
     phrase second = links > 1 ? link_phrase(all, edge_taken(all, culprit)->to) : (phrase){""};
@@ -297,7 +294,8 @@ static void report_cycle(graph *all, uint32_t start) {
                 LASTING(found->to - found->from), link_phrase(all, culprit).text,
                 links > 1 ? "; " : "", second.text,
                 links > 2 ? phrase_of("; and so on, in a cycle of %" PRIu64, links).text : "");
-    say_evidence(in, found, "none of these waits has a deadline.");
+    say_evidence(in, found, "the cycle has %s, and none has a deadline.",
+                 count_phrase(links, "wait").text);
     say_advice(
         in, found, "%s",
         found->broadcast

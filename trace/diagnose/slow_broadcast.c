@@ -27,9 +27,12 @@ static phrase about_worker(const inquiry *in, const slow_case *slow) {
     const blame *blamed = &slow->verdict.blamed;
     const char *is = row->started || row->ended ? "was" : "is";
     if (row->running_ns > slow->late)
-        return phrase_of("Worker %u started after %s, and its share %s for %s in %s%s", row->worker,
-                         LASTING(slow->late), row->ended ? "ran" : "has been running",
-                         LASTING(row->running_ns), function_phrase(in, blamed->function).text,
+        return phrase_of("Worker %u started %s, and its share %s for %s in %s%s", row->worker,
+                         slow->late < in->options.threshold_ns / 10
+                             ? "on time"
+                             : phrase_of("after %s", LASTING(slow->late)).text,
+                         row->ended ? "ran" : "has been running", LASTING(row->running_ns),
+                         function_phrase(in, blamed->function).text,
                          blamed->cause == CAUSE_NO_CPU ? ", mostly kept off the CPU" : "");
     phrase why = blamed->cause || blamed->function
                      ? phrase_of("it %s %s", is, blame_phrase(in, blamed).text)
@@ -86,7 +89,7 @@ static void tell_chain(inquiry *in, finding *found, const slow_case *slow) {
     if (share->was_blocked || in_job || share->notified)
         say_step(in, found, caller, STEP("notify", notified, notified, false),
                  "the notify finds worker %u %s", share->worker,
-                 share->was_blocked ? "asleep, and unparks it" : "awake, and does nothing");
+                 share->was_blocked ? "blocked" : "awake, and does nothing");
     if (share->awake || share->was_blocked)
         say_step(
             in, found, worker,
@@ -119,7 +122,8 @@ static void describe(inquiry *in, finding *found, const slow_case *slow) {
     if (blamed->since && blamed->since < broadcast->began)
         say_evidence(in, found, "the job had been running for %s when the broadcast began.",
                      LASTING(broadcast->began - blamed->since));
-    say_usage(in, found, &slow->verdict.usage);
+    if (slow->verdict.usage.to - slow->verdict.usage.from > (found->to - found->from) / 2)
+        say_usage(in, found, &slow->verdict.usage);
     if (found->open)
         say_samples(in, found, inquiry_worker(in, broadcast->pool, row->worker));
     bool in_job = found->cause == CAUSE_BUSY_JOB || (!found->cause && found->function);
