@@ -85,8 +85,8 @@ __attribute__((noinline)) static int publish_and_call(worker *self, rouse_fn a, 
 }
 
 /* Shaped so that little is live across A, and B is a tail call. */
-inline __attribute__((always_inline)) static int
-join_on(worker *self, rouse_fn a, void *a_arg, rouse_fn b, void *b_arg, job_runner run) {
+static inline __attribute__((always_inline)) int join_on(worker *self, rouse_fn a, void *a_arg,
+                                                         rouse_fn b, void *b_arg, job_runner run) {
     uint32_t bottom = deque_bottom(&self->jobs);
     if (unlikely(bottom == self->jobs.limit))
         return join_at_limit(self, a, a_arg, b, b_arg, run);

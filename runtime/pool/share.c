@@ -97,7 +97,7 @@ void broadcast_fail(broadcast *call, unsigned index, outcome result) {
 
 bool broadcast_count_out(const share *taken, rouse_pool *pool, rec_thread *self, unsigned shares) {
     broadcast *call = taken->broadcast;
-    size_t pending = call->shares.pending -= shares;
+    size_t pending = atomic_fetch_sub(&call->shares.pending, shares) - shares;
     if (pending & ~SHARES_FAILED)
         return false;
     uint64_t took = record_elapsed(taken->pushed, self->now);

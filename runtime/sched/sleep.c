@@ -82,7 +82,8 @@ static void stop_looking(worker *self) {
         /* Posters that saw this searcher woke nobody, so the last one to leave answers for them. */
         idle->counted = false;
         pause_point(ROUSE_POINT_STOP_SEARCHING, self->index);
-        uint64_t counters = pool->counters -= COUNTERS_SEARCHER;
+        uint64_t counters =
+            atomic_fetch_sub(&pool->counters, COUNTERS_SEARCHER) - COUNTERS_SEARCHER;
         fence_after_swap(); /* The count before the look; pairs with the fence in sleep_new_work. */
         work_remains |= counters_need_wake(counters) && look_for_shared_work(self);
     }

@@ -46,9 +46,10 @@ static unsigned cpus_given(const char *const *files) {
 #define CPUS(...) cpus_given((const char *[]){__VA_ARGS__, NULL})
 
 static unsigned version_2(const char *parent, const char *own) {
-    return CPUS("proc/self/cgroup", "0::/app/web\n", "proc/self/mountinfo",
-                "24 1 0:21 / /proc rw - proc proc rw\n"
-                "30 24 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw,nsdelegate\n",
+    const char *mounts =
+        "24 1 0:21 / /proc rw - proc proc rw\n"
+        "30 24 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw,nsdelegate\n";
+    return CPUS("proc/self/cgroup", "0::/app/web\n", "proc/self/mountinfo", mounts,
                 "sys/fs/cgroup/app/cpu.max", parent, "sys/fs/cgroup/app/web/cpu.max", own);
 }
 

@@ -94,8 +94,9 @@ static int spawn_from_share(rouse_scope *scope, void *runs, unsigned index, unsi
 }
 
 static int broadcast_twice(rouse_scope *scope, void *runs) {
-    return rouse_scope_spawn_broadcast(scope, spawn_from_share, runs) |
-           rouse_scope_spawn_broadcast(scope, spawn_from_share, runs);
+    for (int i = 0; i < 2; i++)
+        CHECK(rouse_scope_spawn_broadcast(scope, spawn_from_share, runs) == 0);
+    return 0;
 }
 
 TEST(waits_for_its_broadcasts_and_gets_their_failure) {

@@ -23,14 +23,16 @@ _Noreturn void check_failed(const char *condition, const char *file, int line);
 
 /* Polls, and aborts if the condition is still false after a minute. */
 bool await_step(unsigned round, rouse_time *began);
-#define AWAIT(condition)                                   \
-    for (struct {                                          \
-             unsigned round;                               \
-             rouse_time began;                             \
-         } awaiting = {0};                                 \
-         !(condition); awaiting.round++)                   \
-    (await_step(awaiting.round, &awaiting.began) ? (void)0 \
-                                                 : check_failed(#condition, __FILE__, __LINE__))
+#define AWAIT(condition)                                      \
+    do {                                                      \
+        rouse_time awaited_since;                             \
+        for (unsigned awaited_round = 0;; awaited_round++) {  \
+            if (condition)                                    \
+                break;                                        \
+            if (!await_step(awaited_round, &awaited_since))   \
+                check_failed(#condition, __FILE__, __LINE__); \
+        }                                                     \
+    } while (0)
 
 #define assert_error(call, code, words) \
     do {                                \
