@@ -156,6 +156,15 @@ static void return_to_arena(stack_arena *arena, char *stack) {
     lock_release(&arena->guard);
 }
 
+static void trim_reservations(stack_arena *arena, stack_cache *cache) {
+    if (unlikely(cache->spare_reservations > 2 * CACHED_STACKS)) {
+        lock_acquire(&arena->guard);
+        arena->reserved -= cache->spare_reservations - CACHED_STACKS;
+        lock_release(&arena->guard);
+        cache->spare_reservations = CACHED_STACKS;
+    }
+}
+
 void stack_give_back(stack_arena *arena, stack_cache *cache, char *stack) {
     if (likely(cache->count < CACHED_STACKS)) {
         push(arena, &cache->stacks, stack);
@@ -163,12 +172,12 @@ void stack_give_back(stack_arena *arena, stack_cache *cache, char *stack) {
     } else {
         return_to_arena(arena, stack);
     }
-    if (unlikely(cache->spare_reservations > 2 * CACHED_STACKS)) {
-        lock_acquire(&arena->guard);
-        arena->reserved -= cache->spare_reservations - CACHED_STACKS;
-        lock_release(&arena->guard);
-        cache->spare_reservations = CACHED_STACKS;
-    }
+    trim_reservations(arena, cache);
+}
+
+void stack_end_reservation(stack_arena *arena, stack_cache *cache) {
+    cache->spare_reservations++;
+    trim_reservations(arena, cache);
 }
 
 void stack_arena_destroy(stack_arena *arena) {

@@ -37,5 +37,7 @@ int stack_reserve(stack_arena *arena, stack_cache *cache);
 char *stack_take(stack_arena *arena, stack_cache *cache);
 /* Ends the reservation too. */
 void stack_give_back(stack_arena *arena, stack_cache *cache, char *stack);
+/* For a task whose stack has gone to another task, which has a reservation of its own. */
+void stack_end_reservation(stack_arena *arena, stack_cache *cache);
 
 #endif

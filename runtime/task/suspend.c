@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #define CHECKPOINT_BUDGET 128
+#define CACHED_TASKS 256  /* about as many as the CPU's caches hold */
 #define RESUMED_BYTES 384 /* of stack, about what the runtime's own frames take in a wait */
 #define STACK_COLOURS 16  /* offsets, so that the tops of stacks do not share cache sets */
 
@@ -18,44 +19,109 @@ static inline __attribute__((always_inline)) void begin_step(worker *self, rouse
     record_job_begin(self->trace, JOB_TASK, source, ADDRESS(task->job.fn), task->id, task->name);
 }
 
+/* Among thousands of tasks, each has left the cache by the time that its turn comes again. */
+__attribute__((noinline)) static void warm_up(const job *item) {
+    const rouse_task *task = item ? container_of(item, rouse_task, job) : NULL;
+    if (!task || !task->worker)
+        return;
+    for (size_t offset = 0; offset < RESUMED_BYTES; offset += 64)
+        __builtin_prefetch((char *)task->fiber.stack_pointer + offset);
+    __builtin_prefetch(task->trace);
+    __builtin_prefetch(task->job.next);
+}
+
+/* Takes the task that find_work would give next, if that is plain to see, so that one task can
+ * follow another without a detour over the worker's stack. */
+static inline __attribute__((always_inline)) rouse_task *take_successor(worker *self,
+                                                                        bool only_new) {
+    if (unlikely(worker_turn_is_due(self) || deque_length(&self->jobs) ||
+                 share_queue_is_ready(&self->shares) || latch_is_set(self->awaited)))
+        return NULL;
+    job *next = self->ready.head;
+    if (unlikely(job_queue_length(&self->new_tasks))) {
+        if (!(next = job_queue_take(&self->new_tasks)))
+            return NULL;
+    } else if (!next || (only_new && container_of(next, rouse_task, job)->worker)) {
+        return NULL;
+    } else {
+        job_list_take(&self->ready);
+        if (unlikely(self->trace->tasks > CACHED_TASKS))
+            warm_up(self->ready.head);
+    }
+    self->steps_left--;
+    TRACE_STEP(self->trace, find_work, SOURCE_TASK, TRACE_NO_WORKER, OUTCOME_FOUND);
+    return container_of(next, rouse_task, job);
+}
+
+static void count_tasks(worker *self, int change) {
+    self->trace->tasks += (uint32_t)change;
+    atomic_store_explicit(&self->task_count, self->trace->tasks, memory_order_relaxed); /* a hint */
+}
+
+static inline void admit(worker *self, rouse_task *task) {
+    task->worker = self;
+    list_append(&self->tasks, &task->link);
+    task->trace->worker = (uint16_t)self->index;
+    task->flags |= TASK_STARTED;
+}
+
+static inline void dismiss(worker *self, rouse_task *task) {
+    list_remove(&task->link);
+    TRACE_STEP(self->trace, task_end, task->id, (uint64_t)task->result.status);
+    record_object_close(self->trace, task->trace);
+    task_finish(task);
+}
+
+/* Passes the stack of a task that has returned straight to a new one, or returns NULL. A failure
+ * may reach the panic handler, which runs on the worker's stack. */
+static inline rouse_task *pass_stack_on(worker *self, rouse_task *task) {
+    bool may_end_wait = self->awaited->object == task->id;
+    rouse_task *next = task->result.status || may_end_wait ? NULL : take_successor(self, true);
+    if (!next)
+        return NULL;
+    next->fiber = task->fiber;
+    next->stack = task->stack;
+    next->error = task->error;
+    stack_end_reservation(&self->pool->stacks, &self->stacks);
+    dismiss(self, task);
+    admit(self, next);
+    begin_step(self, next, SOURCE_TASK);
+    return next;
+}
+
 static void task_main(void *arg) {
     rouse_task *task = arg;
     worker *self = task->worker;
     fiber_started(&task->fiber);
     last_error error;
-    error.code = 0;
-    error.fixed = "no error";
     error_of_task = task->error = &error;
-    *self->errno_address = 0;
-    int status = ((rouse_fn)task->job.fn)(task->job.arg);
-    task->result = likely(status == 0) ? (outcome){0} : outcome_capture(status);
+    for (rouse_task *next = task; next; next = pass_stack_on(self, task)) {
+        task = next;
+        error.code = 0;
+        error.fixed = "no error";
+        *self->errno_address = 0;
+        int status = ((rouse_fn)task->job.fn)(task->job.arg);
+        task->result = likely(status == 0) ? (outcome){0} : outcome_capture(status);
+        job_end(self);
+    }
     task->returned = true;
-    job_end(self);
     fiber_exit(&task->fiber, &self->own_stack);
 }
 
-static void start(worker *self, rouse_task *task) {
+__attribute__((noinline)) static void start(worker *self, rouse_task *task) {
     stack_arena *arena = &self->pool->stacks;
-    task->worker = self;
     task->stack = stack_take(arena, &self->stacks);
     size_t colour = (uintptr_t)task->stack / (arena->size / 4) % STACK_COLOURS * 64;
     fiber_create(&task->fiber, task->stack, arena->size - colour, task_main, task);
-    list_append(&self->tasks, &task->link);
-    atomic_store_explicit(&self->task_count, ++self->trace->tasks,
-                          memory_order_relaxed); /* a hint */
-    task->trace->worker = (uint16_t)self->index;
-    task->flags |= TASK_STARTED;
+    count_tasks(self, 1);
+    admit(self, task);
 }
 
 static void retire(worker *self, rouse_task *task) {
     fiber_destroy(&task->fiber);
     stack_give_back(&self->pool->stacks, &self->stacks, task->stack);
-    list_remove(&task->link);
-    atomic_store_explicit(&self->task_count, --self->trace->tasks,
-                          memory_order_relaxed); /* a hint */
-    TRACE_STEP(self->trace, task_end, task->id, (uint64_t)task->result.status);
-    record_object_close(self->trace, task->trace);
-    task_finish(task);
+    count_tasks(self, -1);
+    dismiss(self, task);
 }
 
 void task_run(job *item, worker *self, trace_source source) {
@@ -65,7 +131,7 @@ void task_run(job *item, worker *self, trace_source source) {
     this_thread.job_worker = NULL;
     begin_step(self, task, source);
     fiber_switch(&self->own_stack, &task->fiber);
-    task = this_thread.task; /* the last of a run of tasks that switched to each other */
+    task = this_thread.task; /* the last of a run of tasks that followed each other */
     this_thread.task = NULL;
     this_thread.job_worker = self;
     error_of_task = NULL;
@@ -73,38 +139,17 @@ void task_run(job *item, worker *self, trace_source source) {
         retire(self, task);
 }
 
-/* Among thousands of tasks, each has left the cache by the time that its turn comes again. */
-static void warm_up(const rouse_task *task) {
-    if (!task->worker)
-        return;
-    for (size_t offset = 0; offset < RESUMED_BYTES; offset += 64)
-        __builtin_prefetch((char *)task->fiber.stack_pointer + offset);
-    __builtin_prefetch(task->trace);
-    __builtin_prefetch(task->job.next);
-}
-
-/* The started task that find_work would give next, if that is plain to see. */
-static inline __attribute__((always_inline)) rouse_task *take_successor(worker *self) {
-    job *next = self->ready.head;
-    if (!next || !container_of(next, rouse_task, job)->worker || worker_turn_is_due(self) ||
-        deque_length(&self->jobs) || share_queue_is_ready(&self->shares) ||
-        job_queue_length(&self->new_tasks) || latch_is_set(self->awaited))
-        return NULL;
-    self->steps_left--;
-    if (next->next)
-        warm_up(container_of(next->next, rouse_task, job));
-    TRACE_STEP(self->trace, find_work, SOURCE_TASK, TRACE_NO_WORKER, OUTCOME_FOUND);
-    return container_of(job_list_take(&self->ready), rouse_task, job);
-}
-
 /* The caller has ended the step. */
 static inline __attribute__((always_inline)) void suspend(worker *self, rouse_task *task) {
     int saved_errno = *self->errno_address;
     if (unlikely(self->inbox))
         task_read_inbox(self);
-    rouse_task *next = take_successor(self);
-    if (next)
+    rouse_task *next = take_successor(self, false);
+    if (next) {
+        if (unlikely(!next->worker))
+            start(self, next);
         begin_step(self, next, SOURCE_TASK);
+    }
     if (next != task)
         fiber_switch(&task->fiber, next ? &next->fiber : &self->own_stack);
     *self->errno_address = saved_errno;
