@@ -1,6 +1,7 @@
 #include "runtime/task/suspend.h"
 
 #include "runtime/task/task.h"
+#include "trace/record/steps.h"
 
 #include <sched.h>
 
@@ -9,13 +10,19 @@
 #define RESUMED_BYTES 384 /* of stack, about what the runtime's own frames take in a wait */
 #define STACK_COLOURS 16  /* offsets, so that the tops of stacks do not share cache sets */
 
-static inline __attribute__((always_inline)) void begin_step(worker *self, rouse_task *task,
-                                                             trace_source source) {
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+ALWAYS_INLINE void make_current(rouse_task *task, uint64_t now) {
+    rec_object *trace = task->trace;
     this_thread.task = task;
     this_thread.budget = task_is_cancelled(task) ? 0 : CHECKPOINT_BUDGET;
     error_of_task = task->error;
-    task->trace->since = self->trace->now;
-    task->trace->state = OBJECT_TASK_RUNNING;
+    trace->since = now;
+    trace->state = OBJECT_TASK_RUNNING;
+}
+
+ALWAYS_INLINE void begin_step(worker *self, rouse_task *task, trace_source source) {
+    make_current(task, self->trace->now);
     record_job_begin(self->trace, JOB_TASK, source, ADDRESS(task->job.fn), task->id, task->name);
 }
 
@@ -32,9 +39,8 @@ __attribute__((noinline)) static void warm_up(const job *item) {
 
 /* Takes the task that find_work would give next, if that is plain to see, so that one task can
  * follow another without a detour over the worker's stack. */
-static inline __attribute__((always_inline)) rouse_task *take_successor(worker *self,
-                                                                        bool only_new) {
-    if (unlikely(worker_turn_is_due(self) || deque_length(&self->jobs) ||
+ALWAYS_INLINE rouse_task *take_successor(worker *self, bool only_new) {
+    if (unlikely(worker_turn_is_due(self) || self->inbox || deque_length(&self->jobs) ||
                  share_queue_is_ready(&self->shares) || latch_is_set(self->awaited)))
         return NULL;
     job *next = self->ready.head;
@@ -139,20 +145,27 @@ void task_run(job *item, worker *self, trace_source source) {
         retire(self, task);
 }
 
-/* The caller has ended the step. */
-static inline __attribute__((always_inline)) void suspend(worker *self, rouse_task *task) {
-    int saved_errno = *self->errno_address;
-    if (unlikely(self->inbox))
-        task_read_inbox(self);
+/* Ends the step, and leaves the task in `state`. */
+ALWAYS_INLINE void suspend(worker *self, rouse_task *task, rec_object_state state) {
+    int *errno_address = self->errno_address;
+    int saved_errno = *errno_address;
+    uint64_t now = record_clock(self->trace);
     rouse_task *next = take_successor(self, false);
-    if (next) {
+    if (likely(next)) {
         if (unlikely(!next->worker))
             start(self, next);
-        begin_step(self, next, SOURCE_TASK);
+        record_next_step(self->trace, ADDRESS(next->job.fn), next->id, next->name);
+    } else {
+        record_job_end(self->trace);
     }
+    rec_object *trace = task->trace;
+    trace->since = now;
+    trace->state = state;
+    if (likely(next))
+        make_current(next, now);
     if (next != task)
         fiber_switch(&task->fiber, next ? &next->fiber : &self->own_stack);
-    *self->errno_address = saved_errno;
+    *errno_address = saved_errno;
 }
 
 static void make_ready(worker *self, rouse_task *task, uint64_t since) {
@@ -174,9 +187,8 @@ int rouse_task_yield(void) {
         return 0;
     }
     worker *self = task->worker;
-    job_end(self);
-    make_ready(self, task, self->trace->now);
-    suspend(self, task);
+    job_list_push(&self->ready, &task->job);
+    suspend(self, task, OBJECT_TASK_READY);
     return likely(this_thread.budget) ? 0 : cancelled();
 }
 
@@ -198,13 +210,10 @@ static void suspend_on(latch *wait, int64_t deadline, bool cancellable) {
     task->waiting = wait;
     task->cancellable = cancellable;
     TRACE_STEP(self->trace, task_wait, task->id, wait->object, deadline != INT64_MAX, wait->wait);
-    job_end(self);
-    trace->since = self->trace->now;
     trace->object = wait->object;
     trace->deadline = deadline;
     trace->wait = wait->wait;
-    trace->state = OBJECT_TASK_WAITING;
-    suspend(self, task);
+    suspend(self, task, OBJECT_TASK_WAITING);
 }
 
 __attribute__((noinline)) static int suspend_until(latch *wait, int64_t deadline,

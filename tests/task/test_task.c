@@ -81,6 +81,48 @@ TASK_TEST(yielding_tasks_take_turns, service_pool(CURRENT_THREAD)) {
     return strcmp(log, "abcabcabc");
 }
 
+static int leave_a_mess(void *status) {
+    CHECK_EQ(errno, 0);
+    CHECK_OK(strcmp(rouse_last_error(), "no error"));
+    CHECK(!rouse_task_cancelled() && this_thread.task->trace->state == OBJECT_TASK_RUNNING);
+    rouse_task_cancel(this_thread.task);
+    CHECK_EQ(rouse_panic("a mess"), ROUSE_EPANIC);
+    errno = EIO;
+    return *(int *)status;
+}
+
+TASK_TEST(a_task_that_follows_on_the_same_stack_starts_clean, service_pool(1)) {
+    int statuses[] = {0, 0, 0, 0, ROUSE_EPANIC};
+    rouse_task *tasks[100];
+    for (int round = 0; round < 20; round++) {
+        for (int i = 0; i < 100; i++)
+            tasks[i] = spawned(leave_a_mess, &statuses[i % 5]);
+        for (int i = 0; i < 100; i++)
+            CHECK_EQ(joined(tasks[i]), statuses[i % 5]);
+    }
+    CHECK_EQ(this_thread.worker->trace->tasks, 1);
+    CHECK(this_thread.worker->pool->stacks.reserved < 500);
+    return 0;
+}
+
+static void count_call(void *count) {
+    count_run(count);
+}
+
+TASK_TEST(a_yield_after_a_long_step_serves_the_drivers, service_pool(1)) {
+    atomic_int calls = 0;
+    rouse_timer *timer;
+    CHECK_OK(rouse_timer_create(NULL, &timer, count_call, &calls));
+    for (int round = 1; round <= 3; round++) {
+        CHECK_OK(rouse_timer_reset(timer, rouse_after(0)));
+        usleep(3000);
+        CHECK_OK(rouse_task_yield());
+        CHECK_EQ(calls, round);
+    }
+    rouse_timer_destroy(timer);
+    return 0;
+}
+
 static int keep_own_state(void *number) {
     int own = *(int *)number;
     pid_t thread = gettid();
@@ -347,6 +389,8 @@ int main(void) {
         cmocka_unit_test(a_name_is_copied_into_the_recorder),
         cmocka_unit_test(the_panic_of_a_detached_task_goes_to_the_handler),
         cmocka_unit_test(yielding_tasks_take_turns),
+        cmocka_unit_test(a_task_that_follows_on_the_same_stack_starts_clean),
+        cmocka_unit_test(a_yield_after_a_long_step_serves_the_drivers),
         cmocka_unit_test(a_task_keeps_its_errno_error_and_thread),
         cmocka_unit_test(every_wait_times_out_and_stays_cancelled),
         cmocka_unit_test(a_task_cancelled_before_its_start_still_runs),
