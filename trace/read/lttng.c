@@ -22,6 +22,7 @@ int lttng_read(const char *folder, uint32_t pid, capture_list *captures, read_er
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Deep enough for HOST/SESSION/archives/CHUNK/ust/uid/UID/64-bit, and a little more. */
 #define MAX_DEPTH 12
