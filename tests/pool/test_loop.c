@@ -63,12 +63,17 @@ static int fail_at_300_and_700(void *items, size_t begin, size_t end) {
     return begin <= 700 && 700 < end ? 700 : 0;
 }
 
+static int fail_with_begin(UNUSED void *arg, size_t begin, UNUSED size_t end) {
+    return (int)begin;
+}
+
 TEST(every_range_runs_and_the_lowest_failure_wins) {
     rouse_pool *pool = pool_of(3);
     for (int round = 0; round < 100; round++) {
         atomic_size_t items = 0;
         assert_int_equal(rouse_for(pool, 0, 1000, fail_at_300_and_700, &items), 300);
         assert_int_equal(items, 1000);
+        assert_int_equal(rouse_for(pool, 5, 1000, fail_with_begin, NULL), 5);
     }
     rouse_pool_destroy(pool);
 }
