@@ -1,8 +1,7 @@
 /* rouse_sort: uses what order the input already has, and leaves the rest to quicksort.
  *
- * Input that is mostly long runs is merged. There are at most MAX_RUNS of them, so the merges stay
- * within n log n. Input that is sorted but for scattered strays has those sorted apart and merged
- * back. On random input, finding that neither holds takes a few hundred comparisons at most. */
+ * Input that is mostly long runs is merged. Their number is bounded, so the merges stay within
+ * n log n. On random input, finding that there are none takes a few comparisons for each. */
 #include "runtime/pool/sort.h"
 
 #include "runtime/base/error.h"
@@ -10,8 +9,8 @@
 
 #include <rouse/loop.h>
 
-#define MAX_RUNS 32
-#define MIN_RUN 32
+#define MAX_RUNS 256
+#define MIN_RUN 128
 
 /* Consecutive parts of the array. Segment i starts where segment i - 1 ends. */
 typedef struct segment {
@@ -29,35 +28,12 @@ typedef struct layout {
     size_t begin; /* of the first */
 } layout;
 
-/* Packs a rising sequence at the front. An element that is less than the last one kept takes that
- * one away with it, which drops at most twice as many as need be. Gives up if they pile up. */
-SORT_KERNEL size_t keep_rising(slice items, size_t size) {
-    const sorter by = *items.by;
-    size_t kept = 0;
-    for (size_t i = 0; i < items.count; i++) {
-        char *item = items.base + i * size, *vacancy = items.base + kept * size;
-        if (kept == 0 || !sort_less(&by, item, vacancy - size)) {
-            swap_bytes(item, vacancy, size);
-            kept++;
-        } else if (i - --kept > i / 3 + 8 + items.count / 1024) {
-            return 0;
-        }
-    }
-    return kept;
-}
-
-static void sort_unsorted(slice items) {
-    size_t kept = items.count > MIN_RUN ? SORT_SPECIALISE(items.by->size, keep_rising, items) : 0;
-    sort_quick(slice_part(items, kept, items.count));
-    sort_merge(items, kept);
-}
-
 static int sort_segments(void *arg) {
     const layout *job = arg;
     slice items = slice_part(job->items, job->begin, job->last->end);
     if (job->first == job->last) {
-        if (job->first->order == UNSORTED)
-            sort_unsorted(items);
+        if (job->first->order == UNSORTED && !sort_by_trend(items))
+            sort_quick(items);
         else if (job->first->order == FALLING)
             sort_reverse(items);
         return 0;
@@ -86,7 +62,9 @@ static segment run_at(slice items, size_t begin) {
 
 /* Gives the last segment. Where a run is too short, the search skips ahead by the least length. */
 static segment *find_segments(slice items, segment *segments) {
-    size_t least = sort_max(items.count / MAX_RUNS + 1, MIN_RUN), covered = 0, count = 0;
+    /* Merges move elements more often than quicksort does, so wide ones need longer runs. */
+    size_t most_runs = sort_max(MAX_RUNS / ((items.by->size + 7) / 8), 4);
+    size_t least = sort_max(items.count / most_runs + 1, MIN_RUN), covered = 0, count = 0;
     for (size_t begin = 0; begin < items.count; begin = segments[count - 1].end) {
         segment found = run_at(items, begin);
         if (found.end - begin >= sort_min(least, items.count)) {

@@ -115,6 +115,10 @@ void sort_small(slice items);
 /* sort_quick.c */
 void sort_quick(slice items);
 
+/* sort_trend.c. False if the elements turn out not to be nearly in order, and are still unsorted.
+ */
+bool sort_by_trend(slice items);
+
 /* sort_merge.c. Merges the first `middle` elements with the rest; both parts are sorted. */
 void sort_merge(slice items, size_t middle);
 

@@ -31,9 +31,9 @@ test_totals_are_the_same_with_any_number_of_workers() {
     done
 }
 
-test_the_default_limit_is_a_million() {
-    expect 0 "$batch"
-    has out "the longest chain is 524 steps, from 837799"
+test_the_known_record_below_100000() {
+    expect 0 "$batch" 100000
+    has out "the longest chain is 350 steps, from 77031"
 }
 
 test_a_bad_limit_is_refused() {

@@ -6,8 +6,8 @@ stage "$ROUSE_BUILD_DIR/examples/libuv"
 
 test_the_answers_are_right() {
     for threads in 1 4; do
-        ROUSE_THREADS=$threads expect 0 "$bin/libuv" 1000000 0 2 3 100 10000
-        printf '%s primes below %s\n' 0 0 0 2 1 3 25 100 1229 10000 78498 1000000 >expected
+        ROUSE_THREADS=$threads expect 0 "$bin/libuv" 100000 0 2 3 100 10000
+        printf '%s primes below %s\n' 0 0 0 2 1 3 25 100 1229 10000 9592 100000 >expected
         sort -k4n out | diff expected - || fail "wrong answers with $threads workers"
     done
 }

@@ -27,6 +27,9 @@ typedef enum pattern {
     EQUAL,
     FEW,
     NEARLY_SORTED,
+    NEARLY_REVERSED,
+    JITTERED,
+    JITTERED_WITH_STRAYS,
     APPENDED,
     ROTATED,
     SAW,
@@ -49,6 +52,12 @@ static size_t key_for(pattern kind, size_t i, size_t count, size_t period) {
         return below(4);
     case NEARLY_SORTED:
         return below(100) == 0 ? below(count) : i;
+    case NEARLY_REVERSED:
+        return below(100) == 0 ? below(count) : count - i;
+    case JITTERED:
+        return i + below(period / 64 + 20);
+    case JITTERED_WITH_STRAYS:
+        return below(200) == 0 ? below(count) : i + below(20);
     case APPENDED:
         return i < count - count / 50 ? i : below(count);
     case ROTATED:
@@ -171,13 +180,20 @@ TEST(large_arrays_are_sorted) {
         check(pools[1 + kind % 2], kind, 10000 + below(10000), (size_t[]){4, 8, 40}[kind % 3]);
 }
 
+/* Enough bytes for a stray to be beyond the reach of a local merge, which must then give up. */
+TEST(a_trend_that_does_not_hold_is_abandoned) {
+    for (int i = 0; i < 3; i++)
+        check(pools[i], JITTERED_WITH_STRAYS, 5000, 100);
+}
+
 TEST(order_in_the_input_saves_comparisons) {
     static const struct {
         pattern kind;
         size_t percent; /* of the count */
     } budgets[] = {{SORTED, 101},        {REVERSED, 101}, {REVERSED_WITH_TIES, 101},
                    {EQUAL, 101},         {ROTATED, 300},  {APPENDED, 300},
-                   {NEARLY_SORTED, 300}, {FEW, 500},      {RANDOM, 1700}};
+                   {NEARLY_SORTED, 300}, {FEW, 500},      {NEARLY_REVERSED, 300},
+                   {JITTERED, 1000},     {RANDOM, 1400}};
     for (size_t i = 0; i < LENGTH(budgets); i++)
         assert_in_range(check(pools[0], budgets[i].kind, 10000, 8), 9999, 100 * budgets[i].percent);
 }
@@ -252,7 +268,7 @@ static int later_greater(const array *items, const void *a, const void *b, size_
 TEST(an_inconsistent_comparator_only_spoils_the_order) {
     int (*const orders[])(const array *, const void *, const void *, size_t) = {
         at_random, sometimes_wrong, never_equal, later_random, later_less, later_greater};
-    static const pattern kinds[] = {RANDOM, FEW, NEARLY_SORTED, SAW, MIXED_RUNS};
+    static const pattern kinds[] = {RANDOM, FEW, NEARLY_SORTED, JITTERED, SAW, MIXED_RUNS};
     for (size_t i = 0; i < LENGTH(orders); i++)
         for (size_t k = 0; k < LENGTH(kinds); k++) {
             array items;
@@ -342,6 +358,7 @@ int main(void) {
         cmocka_unit_test(every_small_count_is_sorted),
         cmocka_unit_test(every_size_and_pattern_is_sorted),
         cmocka_unit_test(large_arrays_are_sorted),
+        cmocka_unit_test(a_trend_that_does_not_hold_is_abandoned),
         cmocka_unit_test(order_in_the_input_saves_comparisons),
         cmocka_unit_test(the_worst_case_is_n_log_n),
         cmocka_unit_test(an_inconsistent_comparator_only_spoils_the_order),

@@ -51,16 +51,29 @@ static uint64_t skewed(size_t index, size_t count) {
     return count / (shuffled(index, count) % count + 1);
 }
 
+static uint64_t jittered(size_t index, size_t count) {
+    return index + shuffled(index, count) % 50;
+}
+
+static uint64_t batches(size_t index, size_t count) {
+    return index % 1000 * 1000 + shuffled(index, count) % 1000;
+}
+
+static uint64_t nearly_reversed(size_t index, size_t count) {
+    return count - nearly_sorted(index, count);
+}
+
 typedef uint64_t (*pattern_fn)(size_t index, size_t count);
 
 static pattern_fn chosen_pattern(void) {
     static const struct {
         const char *name;
         pattern_fn key;
-    } patterns[] = {{"random", shuffled},     {"strings", shuffled}, {"sorted", ascending},
-                    {"reversed", descending}, {"few", few_distinct}, {"nearly", nearly_sorted},
-                    {"appended", appended},   {"pipe", organ_pipe},  {"saw", sawtooth},
-                    {"skewed", skewed}};
+    } patterns[] = {{"random", shuffled},         {"strings", shuffled}, {"sorted", ascending},
+                    {"reversed", descending},     {"few", few_distinct}, {"nearly", nearly_sorted},
+                    {"appended", appended},       {"pipe", organ_pipe},  {"saw", sawtooth},
+                    {"skewed", skewed},           {"jitter", jittered},  {"batches", batches},
+                    {"backward", nearly_reversed}};
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
         if (strcmp(patterns[i].name, bench_text_option("input", "random")) == 0)
             return patterns[i].key;

@@ -76,9 +76,14 @@ static void reduce(void) {
     unsigned threads = bench_threads();
     BENCH_LOOP(1) {
         uint32_t sum = 0;
-#pragma omp parallel for simd num_threads(threads) reduction(+ : sum)
-        for (size_t i = 0; i < size; i++)
-            sum += numbers[i];
+#pragma omp parallel num_threads(threads) reduction(+ : sum)
+        {
+            uint32_t own = 0; /* clang does not vectorise a sum into the reduction's variable */
+#pragma omp for nowait
+            for (size_t i = 0; i < size; i++)
+                own += numbers[i];
+            sum += own;
+        }
         bench_require(sum == expected, "the sum is wrong");
     }
 }

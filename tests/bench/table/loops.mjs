@@ -30,6 +30,9 @@ const INPUTS = {
   pipe: 'rising then falling',
   saw: '10 sorted runs',
   skewed: 'a few common keys and many rare',
+  jitter: 'each within 50 places of its own',
+  batches: 'sorted batches of 1k',
+  backward: 'reversed but for 1%',
   strings: 'pointers to strings',
 };
 
