@@ -2,6 +2,7 @@
 # examples/batch.c gathers every worker's totals, on pools of any size.
 # shellcheck source=tests/support/sandbox.sh
 source "$(dirname "$0")/../support/sandbox.sh"
+TSAN_OPTIONS+=:atexit_sleep_ms=0 # or every run ends with a second's pause
 batch=$ROUSE_BUILD_DIR/examples/batch
 
 worked_out_by_awk() {

@@ -2,6 +2,7 @@
 # examples/libuv gets answers and failures back to a loop that stays free.
 # shellcheck source=tests/support/sandbox.sh
 source "$(dirname "$0")/../support/sandbox.sh"
+TSAN_OPTIONS+=:atexit_sleep_ms=0 # or every run ends with a second's pause
 stage "$ROUSE_BUILD_DIR/examples/libuv"
 
 test_the_answers_are_right() {
