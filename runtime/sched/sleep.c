@@ -75,7 +75,7 @@ static void stop_looking(worker *self) {
         /* Thieves left this worker's new tasks alone while it was idle. */
         idle->advertised = false;
         atomic_exchange(&self->is_idle, false);
-        fence_after_swap(); /* is_idle before the queue; pairs with the fence in place_task. */
+        fence_after_swap(); /* is_idle before the queue; pairs with the fence in task_announce. */
         work_remains = job_queue_length(&self->new_tasks);
     }
     if (idle->counted) {
@@ -207,6 +207,11 @@ static void fall_asleep(worker *self, int64_t deadline) {
     job_memory_settle();
     if (!self->isolation)
         deque_trim(&self->jobs);
+    if (stack_trim(&self->pool->stacks)) {
+        record_clock(self->trace);
+        start_looking(self);
+        return;
+    }
     run_park_hook(self, config->on_thread_park, PHASE_SLEEPY);
     worker_ask_for_date(self);
     pause_point(ROUSE_POINT_SLEEPY, self->index);

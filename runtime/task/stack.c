@@ -19,6 +19,7 @@
 #define MAX_PROTECTED_SLAB 256
 #define RESERVE_BATCH 32
 #define CACHED_STACKS 128
+#define TRIM_BATCH 32
 #define WARM_STACKS 4096
 
 typedef struct stack_slab {
@@ -43,6 +44,11 @@ static char *pop(const stack_arena *arena, char **list) {
     return stack;
 }
 
+/* An odd number of pages, or the tops of all stacks would compete for a few sets of the TLB. */
+static size_t stride_of(const stack_arena *arena) {
+    return STACK_GUARD + arena->size + (size_t)getpagesize();
+}
+
 static bool install_guard(char *stack) {
     return madvise(stack - STACK_GUARD, STACK_GUARD, MADV_GUARD_INSTALL) == 0;
 }
@@ -59,7 +65,7 @@ static bool advice_is_heeded(char *space) {
 /* Returns how many of the slab's stacks can be promised. mprotect can run out, so it cannot wait.
  */
 static size_t add_stacks(stack_arena *arena, char *space, size_t count) {
-    size_t stride = STACK_GUARD + arena->size, usable = 0;
+    size_t stride = stride_of(arena), usable = 0;
     bool lazy = advice_is_heeded(space) && install_guard(space + STACK_GUARD);
     if (lazy)
         usable = count;
@@ -75,7 +81,7 @@ static size_t add_stacks(stack_arena *arena, char *space, size_t count) {
 }
 
 static bool add_slab(stack_arena *arena, size_t count) {
-    size_t stride = STACK_GUARD + arena->size;
+    size_t stride = stride_of(arena);
     char **cold = realloc(arena->cold, (arena->capacity + count) * sizeof *cold);
     if (!cold)
         return false;
@@ -130,7 +136,8 @@ char *stack_take(stack_arena *arena, stack_cache *cache) {
     }
     lock_acquire(&arena->guard);
     char *stack = arena->warm_count ? pop(arena, &arena->warm) : arena->cold[--arena->cold_count];
-    arena->warm_count -= arena->warm_count > 0;
+    if (arena->warm_count)
+        arena->warm_count--;
     lock_release(&arena->guard);
     if ((uintptr_t)stack & 1) {
         stack--;
@@ -143,17 +150,35 @@ char *stack_take(stack_arena *arena, stack_cache *cache) {
 
 static void return_to_arena(stack_arena *arena, char *stack) {
     lock_acquire(&arena->guard);
-    if (arena->warm_count < WARM_STACKS) {
-        push(arena, &arena->warm, stack);
-        arena->warm_count++;
-    } else {
+    push(arena, &arena->warm, stack);
+    arena->warm_count++;
+    arena->reserved--;
+    lock_release(&arena->guard);
+}
+
+/* While a stack is in neither list, a reservation keeps it from being promised. */
+static bool cool_one(stack_arena *arena) {
+    lock_acquire(&arena->guard);
+    bool found = arena->warm_count > WARM_STACKS && arena->reserved < arena->capacity;
+    if (found) {
+        char *stack = pop(arena, &arena->warm);
+        arena->warm_count--;
+        arena->reserved++;
         lock_release(&arena->guard);
         madvise(stack, arena->size, MADV_DONTNEED);
         lock_acquire(&arena->guard);
         arena->cold[arena->cold_count++] = stack;
+        arena->reserved--;
     }
-    arena->reserved--;
     lock_release(&arena->guard);
+    return found;
+}
+
+bool stack_trim(stack_arena *arena) {
+    unsigned cooled = 0;
+    while (cooled < TRIM_BATCH && arena->warm_count > WARM_STACKS && cool_one(arena))
+        cooled++;
+    return cooled > 0;
 }
 
 static void trim_reservations(stack_arena *arena, stack_cache *cache) {

@@ -15,8 +15,8 @@ typedef struct stack_arena {
     size_t capacity;
     size_t reserved;
     struct stack_slab *slabs;
-    char *warm; /* a list of stacks that still have their pages */
-    size_t warm_count;
+    char *warm;                /* a list of stacks that still have their pages */
+    _Atomic size_t warm_count; /* changes under the lock */
     char **cold; /* those without; the lowest bit is set if the guard is yet to be installed */
     size_t cold_count;
 } stack_arena;
@@ -39,5 +39,9 @@ char *stack_take(stack_arena *arena, stack_cache *cache);
 void stack_give_back(stack_arena *arena, stack_cache *cache, char *stack);
 /* For a task whose stack has gone to another task, which has a reservation of its own. */
 void stack_end_reservation(stack_arena *arena, stack_cache *cache);
+
+/* For a worker with nothing to do: gives back the pages of a few surplus stacks. Returns whether it
+ * did, and so took some time and may have more. */
+bool stack_trim(stack_arena *arena);
 
 #endif

@@ -1,6 +1,6 @@
 #include "runtime/task/suspend.h"
 
-#include "runtime/task/task.h"
+#include "runtime/task/placement.h"
 #include "trace/record/steps.h"
 
 #include <sched.h>
@@ -38,16 +38,19 @@ __attribute__((noinline)) static void warm_up(const job *item) {
 }
 
 /* Takes the task that find_work would give next, if that is plain to see, so that one task can
- * follow another without a detour over the worker's stack. */
-ALWAYS_INLINE rouse_task *take_successor(worker *self, bool only_new) {
+ * follow another without a detour over the worker's stack. Only a new one can follow a
+ * task that has returned. */
+ALWAYS_INLINE rouse_task *take_successor(worker *self, bool has_returned) {
     if (unlikely(worker_turn_is_due(self) || self->inbox || deque_length(&self->jobs) ||
                  share_queue_is_ready(&self->shares) || latch_is_set(self->awaited)))
         return NULL;
     job *next = self->ready.head;
     if (unlikely(job_queue_length(&self->new_tasks))) {
-        if (!(next = job_queue_take(&self->new_tasks)))
+        if (!(next = job_queue_take(&self->new_tasks)) ||
+            task_moves_on(self, container_of(next, rouse_task, job),
+                          self->trace->tasks - has_returned))
             return NULL;
-    } else if (!next || (only_new && container_of(next, rouse_task, job)->worker)) {
+    } else if (!next || (has_returned && container_of(next, rouse_task, job)->worker)) {
         return NULL;
     } else {
         job_list_take(&self->ready);
@@ -117,7 +120,7 @@ static void task_main(void *arg) {
 __attribute__((noinline)) static void start(worker *self, rouse_task *task) {
     stack_arena *arena = &self->pool->stacks;
     task->stack = stack_take(arena, &self->stacks);
-    size_t colour = (uintptr_t)task->stack / (arena->size / 4) % STACK_COLOURS * 64;
+    size_t colour = (uintptr_t)task->stack / 4096 % STACK_COLOURS * 64;
     fiber_create(&task->fiber, task->stack, arena->size - colour, task_main, task);
     count_tasks(self, 1);
     admit(self, task);
@@ -132,8 +135,11 @@ static void retire(worker *self, rouse_task *task) {
 
 void task_run(job *item, worker *self, trace_source source) {
     rouse_task *task = container_of(item, rouse_task, job);
-    if (!task->worker)
+    if (!task->worker) {
+        if (task_moves_on(self, task, self->trace->tasks))
+            return;
         start(self, task);
+    }
     this_thread.job_worker = NULL;
     begin_step(self, task, source);
     fiber_switch(&self->own_stack, &task->fiber);

@@ -2,6 +2,7 @@
 #include "runtime/task/task.h"
 
 #include "runtime/task/context.h"
+#include "runtime/task/placement.h"
 #include "runtime/task/suspend.h"
 
 #include <stdlib.h>
@@ -54,39 +55,6 @@ static uint64_t next_id(void) {
     return self->next_task_id++;
 }
 
-static unsigned load_of(const worker *candidate) {
-    return atomic_load_explicit(&candidate->task_count, memory_order_relaxed) + /* a hint */
-           job_queue_length(&candidate->new_tasks);
-}
-
-/* The less loaded of two: the spawner's own worker, and the next in rotation. */
-static worker *choose_worker(rouse_pool *pool, worker *self) {
-    unsigned threads = pool->threads;
-    if (threads == 1)
-        return pool->workers;
-    unsigned turn = self ? self->index + 1 + self->next_neighbour++ % (threads - 1)
-                         : atomic_fetch_add(&pool->next_worker, 1) + 1;
-    worker *first = self ? self : &pool->workers[(turn - 1) % threads];
-    worker *second = &pool->workers[turn % threads];
-    return load_of(second) < load_of(first) ? second : first;
-}
-
-static void place_task(rouse_task *task, worker *target, rec_thread *self) {
-    rouse_pool *pool = target->pool;
-    if (pool->threads == 1 && target == this_thread.worker) {
-        job_list_push(&target->ready, &task->job);
-        return;
-    }
-    record_waking(self);
-    job_queue_push(&target->new_tasks, &task->job);
-    fence_after_swap(); /* The push before is_idle; pairs with the fence in stop_looking. */
-    if (target->is_idle)
-        notify_worker_latch_is_set(target, self, REASON_TASK, 0);
-    else
-        sleep_new_work(pool, self);
-    record_woke(self);
-}
-
 static void record_spawn(rouse_task *task, const worker *target, rec_thread *self) {
     rec_object *trace = task->trace = record_object_open(self);
     trace->id = task->id;
@@ -130,6 +98,7 @@ static int create(rouse_pool *pool, rouse_task **made, const char *name, rouse_f
     task->id = next_id();
     task->name = name ? record_name(name) : 0;
     task->returned = false;
+    task->stays = pool->threads == 1;
     task->no_spin = pool->config.disable_spinning;
     task->generation = pool->generation;
     task->worker = NULL;
@@ -150,7 +119,7 @@ int task_spawn_owned(rouse_pool *pool, rouse_task **handle, const char *name, ro
     rouse_task *task = NULL;
     status = create(pool, &task, name, fn, arg);
     if (likely(task)) {
-        worker *target = choose_worker(pool, pool_worker(pool));
+        worker *target = pool_worker(pool) ? this_thread.worker : pool->workers;
         rec_thread *self = record_self();
         task->finished = finished;
         task->owner = owner;
@@ -161,7 +130,7 @@ int task_spawn_owned(rouse_pool *pool, rouse_task **handle, const char *name, ro
             pool->has_tasks = true;
         record_spawn(task, target, self);
         pool_accept(pool);
-        place_task(task, target, self);
+        task_place(task, target, self);
     }
     pool_leave(pool);
     return status;

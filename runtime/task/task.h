@@ -26,6 +26,7 @@ struct rouse_task {
     _Atomic uint32_t flags;
     bool cancellable; /* the current wait is */
     bool returned;
+    bool stays; /* whoever takes it next starts it */
     bool no_spin;
     unsigned generation;
     worker *worker;

@@ -3,8 +3,7 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 rouse_add_program(trapped_task LINK rouse::rouse)
-rouse_add_test(task/backtrace LABELS task PLAIN_ONLY
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/backtrace.sh $<TARGET_FILE:trapped_task>)
+rouse_add_test(task/backtrace COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/backtrace.sh LABELS task PLAIN_ONLY)
 
 foreach(name examples cache_server)
   rouse_add_test(task/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh LABELS task)

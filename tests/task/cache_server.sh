@@ -1,18 +1,21 @@
 #!/bin/bash
 # The cache server, driven by the real redis-cli and redis-benchmark.
-set -euo pipefail
-# shellcheck source=tests/support/scratch.sh
-source "$(dirname "$0")/../support/scratch.sh"
-PATH=$ROUSE_BUILD_DIR/examples:$PATH
+# shellcheck source=tests/support/sandbox.sh
+source "$(dirname "$0")/../support/sandbox.sh"
+stage "$ROUSE_BUILD_DIR/examples/cache_server"
+find "$ROUSE_BUILD_DIR/lib" -name 'librouse-web.so*' -exec cp -a {} "$bin/lib" ';'
 
-printf '# limits\r\nMax-Keys = 5000  # plenty\r\n\n' >settings
-cache_server --listen 127.0.0.1:0 --threads 3 --settings settings >log 2>&1 &
-server=$!
-wait_until grep -qs '^listening on' log
-port=$(sed -n 's/^listening on 127.0.0.1://p' log)
+serve() {
+    printf '# limits\r\nMax-Keys = 5000  # plenty\r\n\n' >settings
+    chmod 644 settings
+    start server "$bin/cache_server" --listen 127.0.0.1:0 --threads 3 --settings settings
+    server=$pid
+    await grep -q '^listening on' server.out
+    port=$(sed -n 's/^listening on 127.0.0.1://p' server.out)
+}
 
 cli() { redis-cli -h 127.0.0.1 -p "$port" "$@"; }
-benchmark() { quietly redis-benchmark -h 127.0.0.1 -p "$port" -q -c 24 "$@"; }
+benchmark() { expect 0 redis-benchmark -h 127.0.0.1 -p "$port" -q -c 24 "$@"; }
 statistic() { cli info | tr -d '\r' | sed -n "s/^$1://p"; }
 
 answers() {
@@ -28,55 +31,68 @@ raw() (
     tr -d '\r' <&3 | tr '\n' ' '
 )
 
-answers PONG ping
-answers OK set 'a key' 'a value'
-answers 'a value' GET 'a key'
-answers 1 del 'a key' missing
-[[ -z $(cli get 'a key') ]] || fail "a deleted key is still there"
-answers 'ERR wrong number' get
-answers 'ERR unknown command' flushall
-answers OK set big 9223372036854775807
-answers 'ERR the value' incr big
-answers 78498 primes 1000000
-answers 'ERR PRIMES' primes -1
-[[ $(raw 'ping\n\r\n  echo  hi\r\nquit\r\n') == "+PONG \$2 hi +OK " ]] || fail "inline commands"
-[[ $(raw '*1\r\n$-5\r\n') == '-ERR the request is malformed ' ]] || fail "a negative length"
+test_commands() {
+    serve
+    answers PONG ping
+    answers OK set 'a key' 'a value'
+    answers 'a value' GET 'a key'
+    answers 1 del 'a key' missing
+    [[ -z $(cli get 'a key') ]] || fail "a deleted key is still there"
+    answers 'ERR wrong number' get
+    answers 'ERR unknown command' flushall
+    answers OK set big 9223372036854775807
+    answers 'ERR the value' incr big
+    answers 78498 primes 1000000
+    answers 'ERR PRIMES' primes -1
+    [[ $(raw 'ping\n\r\n  echo  hi\r\nquit\r\n') == "+PONG \$2 hi +OK " ]] || fail "inline commands"
+    [[ $(raw '*1\r\n$-5\r\n') == '-ERR the request is malformed ' ]] || fail "a negative length"
 
-head -c 700000 /dev/urandom >noise
-answers OK -x set blob <noise
-cli get blob | head -c 700000 | cmp - noise
+    head -c 700000 /dev/urandom >noise
+    answers OK -x set blob <noise
+    cli get blob | head -c 700000 | cmp - noise
+}
 
-# Statistics come from every worker, and add up.
-before=$(statistic total_commands_processed)
-benchmark -n 3000 incr counter
-answers 3000 get counter
-commands=$(($(statistic total_commands_processed) - before))
-((commands >= 3002 && commands <= 3010)) || fail "counted $commands commands"
-for worker in 0 1 2; do
-    [[ $(statistic "worker$worker") != connections=0,* ]] || fail "worker $worker had no client"
-done
-benchmark -n 3000 -r 1000 -P 8 -t ping,set,get
-(($(statistic keyspace_hits) > 1000)) || fail "too few hits"
+test_statistics_come_from_every_worker_and_add_up() {
+    serve
+    before=$(statistic total_commands_processed)
+    benchmark -n 3000 incr counter
+    answers 3000 get counter
+    commands=$(($(statistic total_commands_processed) - before))
+    ((commands >= 3002 && commands <= 3010)) || fail "counted $commands commands"
+    for worker in 0 1 2; do
+        [[ $(statistic "worker$worker") != connections=0,* ]] || fail "worker $worker had no client"
+    done
+    benchmark -n 3000 -r 1000 -P 8 -t ping,set,get
+    (($(statistic keyspace_hits) > 1000)) || fail "too few hits"
+}
 
-# A reload reaches every worker, and a bad file changes nothing.
-echo 'max-keys 1' >settings
-kill -HUP "$server"
-wait_until grep -q '^reloaded' log
-[[ $(cli info | grep -c 'settings=2') == 3 ]] || fail "a worker kept the old settings"
-answers OOM set another value
-echo 'max-keys lots' >settings
-kill -HUP "$server"
-wait_until grep -q '^kept the old settings' log
-grep -q '^settings:1: the value must be' log || fail "$(<log)"
-answers OOM set another value
+test_a_reload_reaches_every_worker_and_a_bad_file_changes_nothing() {
+    serve
+    answers OK set first value
+    echo 'max-keys 1' >settings
+    kill -HUP "$server"
+    await grep -q '^reloaded' server.out
+    [[ $(cli info | grep -c 'settings=2') == 3 ]] || fail "a worker kept the old settings"
+    answers OOM set another value
+    echo 'max-keys lots' >settings
+    kill -HUP "$server"
+    await grep -q '^kept the old settings' server.out
+    has server.err 'settings:1: the value must be'
+    answers OOM set another value
+}
 
-cache_server --listen "127.0.0.1:$port" 2>second && fail "two servers share a port"
-grep -q "cannot bind to 127.0.0.1:$port" second || fail "$(<second)"
+test_starting_and_stopping() {
+    serve
+    expect 1 "$bin/cache_server" --listen "127.0.0.1:$port"
+    has err "cannot bind to 127.0.0.1:$port"
 
-# It stops cleanly, though a client is in the middle of a request.
-exec 4<>"/dev/tcp/127.0.0.1/$port"
-printf 'ping\r\n*2\r\n' >&4
-read -r _ <&4
-kill -TERM "$server"
-wait "$server" || fail "the server exited with $?: $(<log)"
-[[ $(tail -n 1 log) == stopped ]] || fail "$(<log)"
+    # It stops cleanly, though a client is in the middle of a request.
+    exec 4<>"/dev/tcp/127.0.0.1/$port"
+    printf 'ping\r\n*2\r\n' >&4
+    read -r _ <&4
+    kill -TERM "$server"
+    wait "$server" || fail "the server exited with $?"
+    has server.out stopped
+}
+
+run_tests "$@"

@@ -33,8 +33,10 @@ TEST(sleeping_tasks_take_6_kib_each) {
     rouse_pool *pool = service_pool(2);
     long before = number_in("/proc/self/status", "VmRSS:");
     long tables_before = number_in("/proc/self/status", "VmPTE:");
+    rouse_group *group;
+    CHECK_OK(rouse_group_create(&group));
     int count = 0;
-    while (count < TASKS && rouse_task_spawn(pool, NULL, sleep_for_an_hour, NULL) == 0)
+    while (count < TASKS && rouse_group_spawn(group, pool, NULL, sleep_for_an_hour, NULL) == 0)
         count++;
     CHECK(count == TASKS || strstr(rouse_last_error(), "vm.max_map_count"));
     AWAIT(asleep == count);
@@ -42,8 +44,13 @@ TEST(sleeping_tasks_take_6_kib_each) {
     double tables = (double)(number_in("/proc/self/status", "VmPTE:") - tables_before) / count;
     printf("%d sleeping tasks: %.2f KiB resident each, and %.2f KiB of page tables\n", count, each,
            tables);
+    CHECK_OK(rouse_group_destroy(group));
+    if (!UNDER_SANITIZER && !getenv("ROUSE_EMULATED") && getpagesize() == 4096) {
+        CHECK(each <= 6);
+        /* The idle workers give most of it back. */
+        AWAIT(number_in("/proc/self/status", "VmRSS:") - before < 2 * count);
+    }
     CHECK_OK(rouse_pool_destroy(pool));
-    CHECK(UNDER_SANITIZER || getenv("ROUSE_EMULATED") || getpagesize() != 4096 || each <= 6);
 }
 
 static int spawn_until_refused(UNUSED void *arg) {
