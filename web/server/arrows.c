@@ -10,7 +10,7 @@
 /* Where the last searches in one lane ended. */
 typedef struct hints {
     const lane *owner; /* the lane whose causes they served */
-    size_t stretch, resume;
+    size_t stretch, wake, resume;
 } hints;
 
 typedef struct linker {
@@ -49,26 +49,26 @@ static void add(linker *self, arrow_kind kind, int64_t from, const lane *target,
         self->from->longest_arrow = to - from;
 }
 
-static void link_wake(linker *self, int64_t time, const lane *target) {
-    hints *hint = hints_for(self, target);
-    hint->stretch = lane_seek(target->stretches, hint->stretch, time);
-    if (hint->stretch == 0)
-        return;
-    const stretch *at = &target->stretches.items[hint->stretch - 1];
-    const stretch *last = &target->stretches.items[target->stretches.count - 1];
-    if (at->state == LANE_UNKNOWN)
-        return;
-    while (at < last && (at->state == LANE_SLEEPY || at->state == LANE_BLOCKED))
-        at++;
-    if (at->state != LANE_UNKNOWN)
-        add(self, ARROW_WAKE, time, target, at->start);
-    else if (at == last && at->start == self->all->end)
-        add(self, ARROW_UNANSWERED, time, target, at->start);
-}
-
 static bool has_gap(const lane *of, int64_t from, int64_t to) {
     size_t next = lane_seek(of->gaps, 0, from);
     return next < of->gaps.count && of->gaps.items[next].from < to;
+}
+
+/* The states cannot say when a sleep ended, since the next one may begin at the same instant. */
+static void link_wake(linker *self, int64_t time, const lane *target) {
+    hints *hint = hints_for(self, target);
+    hint->stretch = lane_seek(target->stretches, hint->stretch, time);
+    hint->wake = lane_seek(target->wakes, hint->wake, time - 1);
+    lane_state state =
+        hint->stretch ? target->stretches.items[hint->stretch - 1].state : LANE_UNKNOWN;
+    bool woke = hint->wake < target->wakes.count;
+    int64_t until = woke ? target->wakes.items[hint->wake].time : self->all->end;
+    if (state == LANE_SLEEPY || state == LANE_BLOCKED) {
+        if (!has_gap(target, time, until))
+            add(self, woke ? ARROW_WAKE : ARROW_UNANSWERED, time, target, until);
+    } else if (state != LANE_UNKNOWN) {
+        add(self, ARROW_WAKE, time, target, time); /* it was up before the notify read the clock */
+    }
 }
 
 static bool is_effect(arrow_kind kind, uint64_t id, const trace_event *event) {
@@ -150,7 +150,8 @@ void lanes_link(lanes *all) {
     for (lane *each = all->items; each < end; each++) {
         free(each->causes.items);
         free(each->resumes.items);
-        each->causes = each->resumes = (moment_list){0};
+        free(each->wakes.items);
+        each->causes = each->wakes = each->resumes = (moment_list){0};
     }
     free(self.hints);
     free(self.by_tid);

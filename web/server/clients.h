@@ -48,6 +48,9 @@ client *client_of(struct MHD_Connection *connection);
 
 void clients_make_room(clients *all);
 void client_set_role(clients *all, client *self, client_role role);
+/* Shuts its socket, so that the client sees an unfinished reply as broken. A content callback
+ * should then end its stream normally: after an error, libmicrohttpd 0.9.75 keeps the connection
+ * until it times out. */
 void client_drop(client *self);
 
 /* Only from a reply's content callback. */

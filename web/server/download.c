@@ -32,17 +32,17 @@ static void *write_all(void *arg) {
 static ssize_t read_some(void *closure, uint64_t position, char *buffer, size_t size) {
     (void)position;
     download *self = closure;
-    if (self->client->role == ROLE_DROPPED)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
-    ssize_t got = recv(self->reading, buffer, size, MSG_DONTWAIT);
+    ssize_t got =
+        self->client->role == ROLE_DROPPED ? 0 : recv(self->reading, buffer, size, MSG_DONTWAIT);
     if (got > 0)
         return got;
     if (got < 0 && errno == EAGAIN) {
         client_suspend(self->client, self->reading);
         return 0;
     }
-    return got == 0 && self->whole ? MHD_CONTENT_READER_END_OF_STREAM
-                                   : MHD_CONTENT_READER_END_WITH_ERROR;
+    if (got < 0 || !self->whole)
+        client_drop(self->client);
+    return MHD_CONTENT_READER_END_OF_STREAM;
 }
 
 static void finish(void *closure) {
@@ -71,6 +71,8 @@ static int start(download *self) {
 }
 
 void download_reply(request *asked, snapshot *of, download_writer writer, const char *type) {
+    if (reply_if_head(asked, type))
+        return;
     download *self = malloc(sizeof *self);
     if (self)
         *self = (download){.client = asked->client, .of = of, .writer = writer};

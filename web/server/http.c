@@ -70,8 +70,12 @@ static enum MHD_Result handle(void *closure, struct MHD_Connection *connection, 
                               size_t *body_size, void **started) {
     (void)version, (void)body;
     http *self = closure;
-    request asked = {&self->clients, self->observer, client_of(connection), path, 0, NULL};
-    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0) {
+    request asked = {.clients = &self->clients,
+                     .observer = self->observer,
+                     .client = client_of(connection),
+                     .path = path,
+                     .is_head = strcmp(method, MHD_HTTP_METHOD_HEAD) == 0};
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && !asked.is_head) {
         reply_error(&asked, MHD_HTTP_METHOD_NOT_ALLOWED, "this server is read-only; use GET");
         reply_header(&asked, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
         return send_reply(&asked);

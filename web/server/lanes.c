@@ -27,8 +27,6 @@ void lanes_free(lanes *all) {
         free(each->totals.items);
         free(each->parks.items);
         free(each->notable.items);
-        free(each->causes.items);
-        free(each->resumes.items);
         free(each->arrows.items);
         free(each->gaps.items);
     }

@@ -87,9 +87,9 @@ typedef struct lane {
     slice_row jobs[LANE_JOB_ROWS];  /* jobs and waits, by depth */
     slice_row spans[LANE_SPAN_ROWS];
     slice_row parks;
-    moment_list notable; /* events that show at any zoom */
-    moment_list causes;  /* events where an arrow may start; only while building */
-    moment_list resumes; /* events where one may end; likewise */
+    moment_list notable;        /* events that show at any zoom */
+    moment_list causes;         /* events where an arrow may start; only while building */
+    moment_list wakes, resumes; /* ends of sleeps, and other events where one may end; likewise */
     CAP_TABLE(arrow) arrows;
     int64_t longest_arrow;
     CAP_TABLE(lane_gap) gaps;

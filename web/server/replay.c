@@ -223,6 +223,7 @@ static void replay_event(replay *self, const trace_event *event) {
         enter(self, event->e == SIGHT_NOTHING ? LANE_BLOCKED : LANE_SLEEPY, time);
         break;
     case EVENT_awake:
+        note(self, &self->lane->wakes, event);
         enter(self, self->has_jobs ? LANE_SEARCHING : LANE_AWAKE, time);
         break;
     case EVENT_park:

@@ -26,6 +26,13 @@ void reply_with(request *self, unsigned status, const char *type, struct MHD_Res
     reply_header(self, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 }
 
+bool reply_if_head(request *self, const char *type) {
+    if (self->is_head)
+        reply_with(self, MHD_HTTP_OK, type,
+                   MHD_create_response_from_buffer(0, "", MHD_RESPMEM_PERSISTENT));
+    return self->is_head;
+}
+
 void reply_header(request *self, const char *name, const char *value) {
     if (self->response)
         MHD_add_response_header(self->response, name, value);

@@ -12,6 +12,7 @@ typedef struct request {
     observer *observer;
     client *client;
     const char *path;
+    bool is_head;
     unsigned status; /* 0 until there is a reply. The first reply stands. */
     struct MHD_Response *response;
 } request;
@@ -21,6 +22,9 @@ void reply_with(request *self, unsigned status, const char *type, struct MHD_Res
 void reply_json(request *self, cJSON *json); /* frees it; NULL means the same */
 __attribute__((format(printf, 3, 4))) void reply_error(request *self, unsigned status,
                                                        const char *format, ...);
+/* For a reply of unknown length, to which libmicrohttpd would add a last chunk even after HEAD.
+ * Returns whether the request is a HEAD, and so has now been answered. */
+bool reply_if_head(request *self, const char *type);
 void reply_header(request *self, const char *name, const char *value);
 
 /* Refuses a parameter that is not among `known`, which are separated by commas. */

@@ -51,7 +51,7 @@ static ssize_t read_some(void *closure, uint64_t position, char *buffer, size_t 
     (void)position;
     stream *self = closure;
     if (self->client->role == ROLE_DROPPED)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
+        return MHD_CONTENT_READER_END_OF_STREAM;
     if (!self->message) {
         client_suspend(self->client, -1);
         return 0;
@@ -76,6 +76,8 @@ static void finish(void *closure) {
 }
 
 void stream_reply(request *asked) {
+    if (reply_if_head(asked, "text/event-stream"))
+        return;
     stream *self = calloc(1, sizeof *self);
     struct MHD_Response *response =
         self ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 16384, read_some, self, finish)

@@ -4,7 +4,7 @@ const NAMES = /** @type {const} */ ([
   'surface', 'raised', 'line', 'grid', 'text', 'muted', 'faint', 'accent', 'alarm', 'alarm-text',
   'on-alarm', 'running', 'searching', 'sleepy', 'blocked', 'waiting', 'away', 'awake', 'on-state',
   'share', 'wait', 'span', 'dense', 'job-0', 'job-1', 'job-2', 'job-3', 'job-4', 'on-slice',
-  'arrow', 'font',
+  'culprit', 'arrow', 'font',
 ]);
 
 /** @typedef {Record<typeof NAMES[number], string> & Record<string, string>} Palette */

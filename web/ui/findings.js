@@ -6,14 +6,15 @@ import { count, duration, plural, title } from './format.js';
 import { state, watch } from './store.js';
 
 /**
- * Sets the culprit's name as code wherever a sentence has it.
+ * Sets code as code: what is in backticks, and names with an underscore. The culprit's stands out.
  * @type {(text: string, finding: Finding) => (string | HTMLElement)[]}
  */
 function sentence(text, finding) {
-  const name = finding.function;
-  if (!name || name.length < 4) return [text];
-  return text.replaceAll(`\`${name}\``, name).split(name)
-    .flatMap((part, i) => (i ? [h('code', {}, name), part] : [part]));
+  return text.split(/(`[^`]+`|\(\S+:\d+\)|\b[A-Za-z\d]+_\w+\b)/).map((part, i) => {
+    if (i % 2 === 0) return part;
+    if (part.startsWith('(')) return h('span.place', {}, part);
+    return h(`code.${part === finding.function ? 'culprit' : ''}`, {}, part.replaceAll('`', ''));
+  });
 }
 
 /** @param {Finding} finding */

@@ -8,7 +8,8 @@ export const RULER = 26;
 export const ROW = 20;
 const HEADING = 22;
 const BAND = 16;
-const PADDING = 6;
+const PADDING = 5;
+const FOLDED = 18; // at most; only workers' lanes get thinner, since their numbers can be guessed
 const CROWD = 12; // with more lanes than this, they start folded
 
 /**
@@ -22,7 +23,7 @@ const CROWD = 12; // with more lanes than this, they start folded
  * @property {boolean} open
  * @property {boolean} pinned
  *
- * @typedef {{name: string, note: string, top: number}} Heading
+ * @typedef {{name: string, top: number}} Heading
  * @typedef {{boxes: Map<number, Box>, headings: Heading[], height: number}} Layout
  */
 
@@ -32,7 +33,8 @@ function groups(threads, pinned) {
   const all = new Map([['pinned', { name: 'In this finding', members: [] }]]);
   for (const thread of threads) {
     const key = pinned.has(thread.thread) ? 'pinned' : thread.pool_id;
-    const group = all.get(key) ?? { name: thread.pool ?? 'Calling threads', members: [] };
+    const name = thread.pool === null ? 'Calling threads' : `Pool ${thread.pool}`;
+    const group = all.get(key) ?? { name, members: [] };
     group.members.push(thread);
     all.set(key, group);
   }
@@ -47,30 +49,37 @@ function groups(threads, pinned) {
  * @returns {Layout}
  */
 export function layOut(threads, involved, toggled, room) {
-  const crowded = threads.length > CROWD;
-  const pinned = crowded ? involved : new Set();
-  const listed = groups(threads, pinned);
-  /** @param {Thread} thread */
-  const isOpen = ({ thread }) => (!crowded || pinned.has(thread)) !== toggled.has(thread);
   /** @param {Thread} thread */
   const rowsOf = (thread) => Math.max(thread.job_rows + thread.span_rows, 1);
   /** @param {Thread} thread */
   const openHeight = (thread) => BAND + rowsOf(thread) * ROW + 2 * PADDING;
+  const crowded = threads.length > CROWD;
+  const pinned = crowded ? involved : new Set();
+  const listed = groups(threads, pinned);
+  /** @param {Thread[]} open */
+  const roomLeft = (open) =>
+    room - listed.length * HEADING - open.reduce((sum, thread) => sum + openHeight(thread), 0);
+  // A finding's lanes must all be in sight, so the others make way if they have to.
+  const tight = crowded || (involved.size > 0 && roomLeft(threads) < 0);
+  /** @param {Thread} thread */
+  const isOpen = ({ thread }) => (!tight || involved.has(thread)) !== toggled.has(thread);
   const open = threads.filter(isOpen);
-  const left = room - listed.length * HEADING - open.reduce((sum, t) => sum + openHeight(t), 0);
-  const folded = clamp(Math.floor(left / (threads.length - open.length || 1)), 7, 18);
+  const callers = threads.filter((thread) => !isOpen(thread) && thread.worker === null).length;
+  const workers = threads.length - open.length - callers;
+  const folded = clamp(Math.floor((roomLeft(open) - callers * FOLDED) / (workers || 1)), 7, FOLDED);
 
   /** @type {Layout} */
   const layout = { boxes: new Map(), headings: [], height: 0 };
   for (const { name, members } of listed) {
-    const workers = !pinned.has(members[0].thread) && members[0].worker !== null;
-    layout.headings.push({ name, note: workers ? 'pool' : '', top: layout.height });
+    layout.headings.push({ name, top: layout.height });
     layout.height += HEADING;
     for (const thread of members) {
       const top = layout.height;
+      const height = thread.worker === null ? FOLDED : folded;
+      const gap = height > 12 ? 2 : 0.5;
       const shape = isOpen(thread)
         ? { open: true, height: openHeight(thread), bandTop: top + PADDING, band: BAND }
-        : { open: false, height: folded, bandTop: top + 1, band: folded - 1 };
+        : { open: false, height, bandTop: top + Math.ceil(gap), band: height - 2 * gap };
       const rows = shape.open ? rowsOf(thread) : 0;
       layout.boxes.set(thread.thread,
         { thread, top, rows, pinned: pinned.has(thread.thread), ...shape });

@@ -41,7 +41,10 @@ export function follow() {
 function timelineQuery() {
   const { width, threads } = state.viewport;
   const common = { threads: threads?.join(), width: clamp(width, 1, MAX_WIDTH) };
-  if (state.following) return { ...common, from: state.fixed ? null : -liveSpan };
+  if (state.following) {
+    const known = (state.process?.now ?? 0) - (state.timeline?.start ?? 0);
+    return { ...common, from: state.fixed || known < liveSpan ? null : -liveSpan };
+  }
   // With a margin on each side, a pan has something to show until the next reply.
   const { from, to } = state.view;
   const range = during({ from: from - (to - from) / 4, to: to + (to - from) / 4 });

@@ -21,11 +21,12 @@ function draw() {
   pen.clearRect(0, 0, right, HEIGHT);
   if (!timeline?.threads.length) return;
   const { overview } = timeline;
+  const peak = Math.max(...[...overview].map((_, i) => level(overview, i)), 0.1);
   pen.fillStyle = palette.running;
   pen.globalAlpha = 0.6;
   for (let i = 0; i < overview.length; i++) {
     const [from, to] = [i, i + 1].map((edge) => Math.round((edge * right) / overview.length));
-    const height = Math.ceil(level(overview, i) * (HEIGHT - 6));
+    const height = Math.ceil((level(overview, i) / peak) * (HEIGHT - 8));
     pen.fillRect(from, HEIGHT - height, to - from, height);
   }
   const [from, to] = [view.from, view.to].map((time) => clamp(x(time), 1, right - 1));

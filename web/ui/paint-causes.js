@@ -10,6 +10,8 @@ import { extent } from './paint-lanes.js';
 import { clamp, findingRange, span } from './view.js';
 
 const BADGE = 9;
+const CROWD = 40;
+const MAX_LABELS = 10;
 /** Far enough off the screen that a curve's visible part looks the same, and cheap to draw. */
 const FAR = 4000;
 
@@ -20,22 +22,23 @@ function pointAt({ layout, scale }, thread, time) {
   return box ? { x, y: box.bandTop + box.band / 2 } : null;
 }
 
-/** @type {(pen: CanvasRenderingContext2D, from: Point, to: Point, head: boolean) => void} */
+/**
+ * It leaves one lane and meets the other at right angles, so that it hides little of either.
+ * @type {(pen: CanvasRenderingContext2D, from: Point, to: Point, head: boolean) => void}
+ */
 function curve(pen, from, to, head) {
-  const bend = Math.min((to.x - from.x) / 2, 60);
+  const down = Math.sign(to.y - from.y);
+  const tip = to.y - down * 3;
+  const bend = down * Math.min(Math.abs(to.y - from.y) * 0.75, 90);
   pen.beginPath();
   pen.moveTo(from.x, from.y);
-  const level = bend > 6;
-  if (level) pen.bezierCurveTo(from.x + bend, from.y, to.x - bend, to.y, to.x - 3, to.y);
-  else pen.lineTo(to.x, to.y);
+  pen.bezierCurveTo(from.x, from.y + bend, to.x, to.y - bend - down * 12, to.x, tip - down * 5);
   pen.stroke();
   if (!head) return;
-  const angle = level ? 0 : Math.atan2(to.y - from.y, to.x - from.x);
   pen.beginPath();
-  pen.moveTo(to.x, to.y);
-  for (const side of [-0.45, 0.45]) {
-    pen.lineTo(to.x - 7 * Math.cos(angle + side), to.y - 7 * Math.sin(angle + side));
-  }
+  pen.moveTo(to.x, tip);
+  pen.lineTo(to.x - 3.5, tip - down * 7);
+  pen.lineTo(to.x + 3.5, tip - down * 7);
   pen.fill();
 }
 
@@ -53,46 +56,60 @@ function paintNobody({ pen, palette }, { x, y }) {
   pen.stroke();
 }
 
-/** @type {(scene: Scene, arrow: Arrow, labels: (Point & {text: string})[]) => void} */
-function paintArrow(scene, arrow, labels) {
-  const { pen, palette, scale, view } = scene;
+/**
+ * Returns the arrow's middle, if it is long enough for a label.
+ * @type {(scene: Scene, arrow: Arrow, bold: boolean) => ?Point}
+ */
+function paintArrow(scene, arrow, bold) {
+  const { pen, palette, scale } = scene;
   const from = pointAt(scene, arrow.source, arrow.from);
   const to = pointAt(scene, arrow.target, arrow.to);
-  if (!from || !to || arrow.to < view.from || arrow.from > view.to) return;
+  if (!from || !to) return null;
   const failed = arrow.kind === 'noop' || arrow.kind === 'unanswered';
-  pen.strokeStyle = pen.fillStyle = palette[arrow.kind === 'push' ? 'faint' : 'arrow'];
-  pen.lineWidth = 1;
+  const colour = bold ? 'text' : arrow.kind === 'push' ? 'faint' : 'arrow';
+  pen.strokeStyle = pen.fillStyle = palette[colour];
+  pen.lineWidth = bold ? 1.5 : 1;
   pen.setLineDash(failed ? [3, 3] : []);
   curve(pen, from, to, !failed);
   pen.setLineDash([]);
   pen.lineWidth = 1.5;
-  pen.strokeStyle = palette.text;
   if (arrow.kind === 'noop') paintNobody(scene, to);
-  const at = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 };
-  const free = labels.every(({ x, y }) => Math.abs(x - at.x) > 90 || Math.abs(y - at.y) > 18);
-  if (to.x - from.x > 36 && at.x > scale.left + 40 && at.x < scale.right - 40 && free) {
-    labels.push({ ...at, text: `${arrow.kind} ${duration(span(arrow))}` });
-  }
+  const x = (from.x + to.x) / 2;
+  const fits = to.x - from.x > 36 && x > scale.left + 40 && x < scale.right - 40;
+  return fits ? { x, y: (from.y + to.y) / 2 - Math.sign(to.y - from.y) * 4 } : null;
 }
+
+/**
+ * Whether an arrow runs from a step of the finding's chain to the thread at fault. A step's time
+ * may differ a little from its event's, and a notify that woke nobody may have only its push's.
+ * @type {(finding: Finding | undefined, arrow: Arrow) => boolean}
+ */
+const isInChain = (finding, arrow) => arrow.target === finding?.thread
+  && finding.chain.some(({ thread, from }) => thread === arrow.source && from !== null
+    && arrow.from > from - 5e3 && arrow.from < from + (arrow.kind === 'noop' ? 1e6 : 5e3));
 
 /** @param {Scene} scene */
 export function paintArrows(scene) {
-  const { pen, palette, timeline, scale, layout } = scene;
-  /** @type {(Point & {text: string})[]} */
-  const labels = [];
-  /** @param {number} thread */
-  const isOpen = (thread) => layout.boxes.get(thread)?.open;
-  const inView = timeline.arrows.filter((a) => a.to >= scene.view.from && a.from <= scene.view.to);
-  // In a crowd, arrows with no length would be a curtain; those between unfolded lanes remain.
-  const crowd = inView.length > 48;
-  const shown = inView.filter((arrow) => !crowd || scale.x(arrow.to) - scale.x(arrow.from) >= 3
-    || (inView.length < 400 && scene.finding && isOpen(arrow.source) && isOpen(arrow.target)));
-  pen.globalAlpha = shown.length > 48 ? 0.4 : 0.85;
-  for (const arrow of shown) paintArrow(scene, arrow, labels);
+  const { pen, palette, timeline, scale, view, finding } = scene;
+  const near = new Set(scene.boxes.map((box) => box.thread.thread));
+  const inView = timeline.arrows.filter((a) => a.to >= view.from && a.from <= view.to);
+  const bold = inView.filter((arrow) => isInChain(finding, arrow));
+  // In a crowd, arrows with no length would be a curtain, and those that leave the screen a fan.
+  const rest = inView.filter((arrow) => !bold.includes(arrow) && (inView.length <= CROWD
+    || (scale.x(arrow.to) - scale.x(arrow.from) >= 4 && near.has(arrow.target))));
+  pen.globalAlpha = bold.length || rest.length > CROWD ? 0.3 : 0.85;
+  const middles = rest.map((arrow) => ({ arrow, at: paintArrow(scene, arrow, false) }));
   pen.globalAlpha = 1;
+  const boldMiddles = bold.map((arrow) => ({ arrow, at: paintArrow(scene, arrow, true) }));
   pen.font = `10px ${palette.font}`;
-  for (const label of labels.slice(0, 24)) {
-    pill(pen, label.text, label, palette.arrow, palette.surface);
+  /** @type {Point[]} */
+  const taken = [];
+  middles.sort((a, b) => span(b.arrow) - span(a.arrow));
+  for (const { arrow, at } of boldMiddles.some((each) => each.at) ? boldMiddles : middles) {
+    if (!at || taken.length === (rest.length > CROWD ? 1 : MAX_LABELS)) continue;
+    if (taken.some(({ x, y }) => Math.abs(x - at.x) < 90 && Math.abs(y - at.y) < 18)) continue;
+    taken.push(at);
+    pill(pen, `${arrow.kind} ${duration(span(arrow))}`, at, palette.arrow, palette.surface);
   }
 }
 
@@ -106,11 +123,13 @@ function paintFinding(scene, finding) {
   if (!box || !at) return;
   const lost = [finding.kind, finding.cause].includes('lost_wakeup');
   const width = Math.max(at.width, 3);
-  if (lost) {
-    pen.fillStyle = palette.surface;
-    pen.fillRect(at.x, box.bandTop, width, box.band);
-    pen.fillStyle = hatch(pen, palette.alarm, 2.5);
-    pen.fillRect(at.x, box.bandTop, width, box.band);
+  const parked = finding.chain.find((step) => step.what === 'park')?.from ?? from;
+  const asleep = lost && extent(scene, { from: clamp(parked, from, to), to });
+  if (asleep) {
+    for (const fill of [palette.surface, hatch(pen, palette.alarm, 2.5)]) {
+      pen.fillStyle = fill;
+      pen.fillRect(asleep.x, box.bandTop, Math.max(asleep.width, 3), box.band);
+    }
   }
   pen.strokeStyle = palette.alarm;
   pen.lineWidth = 2;
@@ -119,9 +138,9 @@ function paintFinding(scene, finding) {
   pen.stroke();
   pen.font = `600 11px ${palette.font}`;
   const text = lost ? 'Lost wakeup: asleep while work waits' : title(finding.kind);
-  const half = pen.measureText(text).width / 2 + 5;
-  if (box.open && width > 2 * half + 90) {
-    pill(pen, text, { x: at.x + width - half - 24, y: box.bandTop + box.band / 2 },
+  const under = lost ? asleep : at;
+  if (box.open && under && under.width > pen.measureText(text).width + 70) {
+    pill(pen, text, { x: under.x + under.width / 2, y: box.bandTop + box.band / 2 },
       palette.alarm, palette['on-alarm']);
   }
 }
@@ -134,7 +153,8 @@ export function paintFindings(scene) {
   const { pen, palette, scale, finding, layout } = scene;
   if (finding) {
     const range = findingRange(finding, scene.timeline.end);
-    const [left, right] = [range.from, range.to].map((t) => clamp(scale.x(t), 0, scale.right));
+    const [left, right] = [range.from, Math.max(range.to, finding.to ?? 0)]
+      .map((time) => clamp(scale.x(time), 0, scale.right));
     pen.fillStyle = palette.surface;
     pen.globalAlpha = 0.55;
     for (const box of layout.boxes.values()) {
@@ -147,7 +167,7 @@ export function paintFindings(scene) {
 }
 
 /**
- * A numbered badge for each step, joined in causal order.
+ * A numbered badge for each step.
  * @type {(scene: Scene, current: ?number) => void}
  */
 export function paintChain(scene, current) {
@@ -158,13 +178,6 @@ export function paintChain(scene, current) {
     return at ? [{ ...at, x: Math.max(at.x, scale.left + BADGE + 2), step, index }] : [];
   });
   const badges = spread(points, 2 * BADGE + 3, scale.right - BADGE - 2);
-  pen.strokeStyle = pen.fillStyle = palette.text;
-  pen.lineWidth = 1.5;
-  badges.forEach((badge, i) => {
-    const before = badges[i - 1];
-    if (before?.index !== badge.index - 1 || before.y === badge.y) return;
-    curve(pen, before, badge, false);
-  });
   pen.font = `700 10px ${palette.font}`;
   pen.textAlign = 'center';
   for (const { x, y, step, index } of badges) {

@@ -2,7 +2,7 @@
 /** @import {Finding, Item, Lane, Range, Timeline} from './types.js' */
 /** @import {Box, Layout} from './layout.js' */
 import { fitText, hatch } from './canvas.js';
-import { MERGED, MIXED, OPEN, level } from './decode.js';
+import { CUT, MERGED, MIXED, OPEN, level } from './decode.js';
 import { clock, duration } from './format.js';
 import { GUTTER, RULER, rowBounds } from './layout.js';
 import { ruler } from './view.js';
@@ -68,6 +68,22 @@ function mixImage({ palette }, lane, mix, height) {
   return image;
 }
 
+/**
+ * Only states that no slice beneath them explains get a name.
+ * @type {(scene: Scene, box: Box, lane: Lane, state: Item) => void}
+ */
+function nameState(scene, box, lane, state) {
+  const { pen, palette } = scene;
+  const at = extent(scene, state);
+  if (!at || at.width < 60 || ['running', 'waiting', 'away'].includes(state.name)) return;
+  const park = lane.parks.find((each) => each.from >= state.from && each.from < state.to);
+  const ended = park?.label && !((park.flags ?? 0) & OPEN) ? `, ended by ${park.label.ended}` : '';
+  const text = park?.name && at.width > 260 ? `${state.name} · ${park.name}${ended}` : state.name;
+  pen.fillStyle = palette[['searching', 'sleepy'].includes(state.name) ? 'on-state' : 'muted'];
+  pen.fillText(text, at.x + (at.width - pen.measureText(text).width) / 2,
+    box.bandTop + box.band / 2 + 0.5);
+}
+
 /** @type {(scene: Scene, box: Box, lane: Lane) => void} */
 function paintStates(scene, box, lane) {
   const { pen, palette, scale, timeline } = scene;
@@ -86,18 +102,7 @@ function paintStates(scene, box, lane) {
       if (at) pen.fillRect(at.x, box.bandTop, at.width, box.band);
     }
   }
-  if (box.band < 14) return;
-  for (const state of lane.states) {
-    const at = extent(scene, state);
-    if (!at || at.width < 44) continue;
-    const park = lane.parks.find((each) => each.from >= state.from && each.from < state.to);
-    const ended = park?.label && !((park.flags ?? 0) & OPEN) ? ` → ${park.label.ended}` : '';
-    const busy = ['running', 'searching', 'sleepy'].includes(state.name);
-    pen.fillStyle = busy ? palette[state.name === 'running' ? 'on-alarm' : 'on-state']
-      : palette.muted;
-    const text = park?.name && at.width > 190 ? `${state.name} · ${park.name}${ended}` : state.name;
-    fitText(pen, text, at.x + 6, box.bandTop + box.band / 2 + 0.5, at.width - 10);
-  }
+  if (box.band >= 14) for (const state of lane.states) nameState(scene, box, lane, state);
 }
 
 /** @type {(slice: Item) => string} */
@@ -115,18 +120,22 @@ function sliceText(slice, width) {
   const { count = 1, name, flags = 0 } = slice;
   if (flags & MERGED) return name ? `${name} and others` : 'many short slices';
   const text = count > 1 ? `${name} ×${count}` : name;
-  return width > text.length * 6.5 + 80 ? `${text}  ·  ${duration(slice.to - slice.from)}` : text;
+  const length = `${flags & (CUT | OPEN) ? '≥ ' : ''}${duration(slice.to - slice.from)}`;
+  return width > text.length * 6.5 + 80 ? `${text}  ·  ${length}` : text;
 }
 
 /** @type {(scene: Scene, box: Box, slice: Item) => void} */
 function paintSlice(scene, box, slice) {
-  const { pen, palette, search } = scene;
+  const { pen, palette, search, finding } = scene;
   const at = extent(scene, slice);
   if (!at) return;
   const { top, height } = rowBounds(box, slice.row);
   const found = !search || `${slice.name} ${slice.label?.function}`.toLowerCase().includes(search);
   pen.globalAlpha = found ? 1 : 0.22;
-  pen.fillStyle = search && found ? palette.searching : palette[sliceColour(slice)];
+  const guilty = slice.label?.function && slice.label.function === finding?.function
+    && slice.thread === finding.thread && slice.to >= (finding.from ?? 0)
+    && slice.from <= (finding.to ?? 0);
+  pen.fillStyle = palette[search && found ? 'searching' : guilty ? 'culprit' : sliceColour(slice)];
   if (at.width < 24) {
     pen.fillRect(at.x, top, at.width > 3 ? at.width - 1 : at.width, height);
     return;
@@ -135,7 +144,9 @@ function paintSlice(scene, box, slice) {
   pen.roundRect(at.x, top, at.width - 1, height, 3);
   pen.fill();
   pen.fillStyle = palette[search && found ? 'on-state' : 'on-slice'];
-  fitText(pen, sliceText(slice, at.width), at.x + 6, top + height / 2 + 0.5, at.width - 10);
+  const text = sliceText(slice, at.width);
+  const inset = Math.max((at.width - pen.measureText(text).width) / 2, 5);
+  fitText(pen, text, at.x + inset, top + height / 2 + 0.5, at.width - 10);
 }
 
 /** @type {(scene: Scene, box: Box, mark: Item) => void} */
@@ -145,7 +156,7 @@ function paintMark({ pen, palette, scale }, box, mark) {
   if (x < scale.left || x > scale.right) return;
   const bad = ['job_failed', 'slow_broadcast', 'broadcast_withdraw'].includes(mark.name);
   const empty = mark.name === 'find_work' && mark.label?.fields?.outcome !== 'found';
-  pen.fillStyle = bad ? palette.alarm : palette[empty ? 'faint' : 'text'];
+  pen.fillStyle = bad ? palette.alarm : palette[empty ? 'faint' : 'muted'];
   if (empty) {
     pen.fillRect(x - 0.5, y - 3, 1, 7);
     return;
@@ -213,12 +224,12 @@ function paintName({ pen, palette }, box, troubled) {
  */
 export function paintFrame(scene) {
   const { pen, palette, scale, layout, findings } = scene;
-  for (const { name, note, top } of layout.headings) {
+  for (const { name, top } of layout.headings) {
     pen.fillStyle = palette.raised;
     pen.fillRect(0, top, scale.right, 22);
     pen.font = `600 11px ${palette.font}`;
     pen.fillStyle = palette.muted;
-    fitText(pen, note ? `Pool ${name}` : name, 16, top + 11.5, scale.right - 32);
+    fitText(pen, name, 16, top + 11.5, scale.right - 32);
   }
   const troubled = new Set((scene.finding ? [scene.finding] : findings).map((f) => f.thread));
   for (const box of scene.boxes) {

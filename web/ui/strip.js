@@ -33,8 +33,8 @@ function renderBars() {
   const { broadcasts = [], total = 0 } = state.broadcasts ?? {};
   const [slowest] = [...broadcasts].sort((a, b) => b.duration_ns - a.duration_ns);
   const shown = broadcasts.length < total
-    ? `the slowest of each ${count(Math.round(total / broadcasts.length))} of ${count(total)}`
-    : `${count(total)} kept`;
+    ? `${count(total)}, each bar the slowest of about ${Math.ceil(total / broadcasts.length)}`
+    : `${count(total)} on record`;
   show(byId('strip-note'), slowest && `${shown} · slowest ${duration(slowest.duration_ns)}`);
   show(byId('bars'), slowest ? bars(broadcasts, slowest)
     : state.broadcasts && h('p.faint', {}, 'None yet. Each broadcast gets a bar here.'));
@@ -54,7 +54,7 @@ function renderHistogram(id, noun, histograms) {
     h('div.buckets', {}, buckets.map((number, bucket) => h(
       `span.${number && bucketLimit(bucket - 1) >= threshold() ? 'slow' : ''}`, {
         title: `${bound(bucket)}: ${plural(number, noun)}`,
-        style: `height: ${number ? 12 + 88 * logShare(number, 1, most + 1) : 0}%`,
+        style: `height: ${number ? 100 * logShare(number + 1, 1, most + 1) : 0}%`,
       }))),
     h('div.axis', {}, ['1 µs', '1 ms', '1 s'].map((text, i) =>
       h('span', { style: `left: ${(100 * 10 * i) / (last + 1 || 24)}%` }, text))));

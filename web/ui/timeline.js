@@ -67,8 +67,8 @@ export function draw() {
   inLanes(pen, 0, () => paintFrame(scene));
   inLanes(pen, GUTTER, () => {
     paintLanes(scene);
-    paintArrows(scene);
     paintFindings(scene);
+    paintArrows(scene);
     paintOutline(scene, hovered, 1);
     paintOutline(scene, state.inspection?.item, 2);
     paintChain(scene, state.step);

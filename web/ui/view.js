@@ -50,7 +50,7 @@ export const pan = (view, by) => ({ from: view.from + by, to: view.to + by });
 export function confine(view, data) {
   const length = clamp(span(view), SHORTEST, Math.max(span(data) * 1.25, SHORTEST));
   const middle = (view.from + view.to) / 2;
-  const from = clamp(middle - length / 2, data.from - length / 4, data.to - length * 0.75);
+  const from = clamp(middle - length / 2, data.from - length / 10, data.to - length * 0.9);
   return { from, to: from + length };
 }
 
@@ -93,7 +93,8 @@ export function ruler(view, width, phase) {
 
 /**
  * The time that tells a finding's story: its own, and what led up to it. A job that had already run
- * for ages is cut short, so that the trouble itself stays large.
+ * for ages is cut short, so that the trouble itself stays large. The story of a lost wakeup is the
+ * brief race, not the long sleep after it.
  * @param {import('./types.js').Finding} finding
  * @param {number} end of the data
  * @returns {Range}
@@ -101,6 +102,10 @@ export function ruler(view, width, phase) {
 export function findingRange(finding, end) {
   const from = finding.from ?? end;
   const to = Math.min(finding.to ?? end, end);
-  const earliest = Math.min(from, ...finding.chain.map((step) => step.from ?? from));
+  const starts = finding.chain.map((step) => step.from ?? from);
+  const [earliest, latest] = [Math.min(from, ...starts), Math.max(from, ...starts)];
+  if (finding.kind === 'lost_wakeup' && latest > earliest) {
+    return { from: earliest, to: Math.min(latest + (latest - earliest) * 0.8, end) };
+  }
   return { from: Math.max(earliest, from - Math.max(to - from, 1e6)), to: Math.max(to, from) };
 }

@@ -29,7 +29,8 @@ function why(share) {
     return [CAUSES[share.cause] ?? 'Behind ', ...(share.function ? workName(share) : [])];
   }
   if (share.status !== 'done') return [share.status === 'queued' ? 'Not started' : 'Still running'];
-  return [h('span.faint', {}, share.was_blocked ? 'Woken by the notify' : 'Was already awake')];
+  const sleeper = share.was_blocked ? 'Woken by the notify' : 'Woken by something else';
+  return [h('span.faint', {}, share.was_blocked || share.wakeup_ns ? sleeper : 'Already awake')];
 }
 
 /** @type {(share: Share, longest: number, slow: boolean) => HTMLElement} */
