@@ -109,7 +109,8 @@ describe('a service whose names are hostile', () => {
       assert.equal(listed, parameters.map(({ name }) => name).join(', ') || 'none');
       for (const { name, schema } of parameters) {
         const values = ['q', 'pool'].includes(name) ? ['a%00b']
-          : ['nan', '1e999', '9'.repeat(30), '%ff', ...(schema.maximum ? [schema.maximum + 1] : [])];
+          : ['nan', '1e999', '9'.repeat(30), '%ff',
+            ...(schema.maximum ? [schema.maximum + 1] : [])];
         for (const value of values) {
           assert.match(await refusal(`${name}=${value}`), new RegExp(`"${name}"`));
         }
@@ -154,7 +155,8 @@ test('the dashboard answers while every worker is blocked', async () => {
   const { pools: [pool] } = await checked(server, 'state');
   assert.deepEqual(pool.workers.map((worker) => worker.frames[0].function),
     Array(4).fill('await_release'));
-  const finding = await server.finding((each) => each.open && each.kind === 'slow_broadcast');
+  const finding = await server.finding((each) => each.open && each.kind === 'slow_broadcast'
+    && each.snapshot);
   assert.equal((await checked(server, `broadcasts/${finding.broadcast}`)).open, true);
   const { labels, lanes } = await checked(server, 'timeline');
   for (const lane of lanes.slice(0, 4)) {
@@ -164,6 +166,11 @@ test('the dashboard answers while every worker is blocked', async () => {
   assert.match(text, /^rouse_open_findings\{kind="slow_broadcast"\} 1$/m);
   assert.match(text, /^rouse_oldest_queued_age_seconds\{.*\} \d+\.\d+$/m);
   assert.match((await server.ask('/')).text, /<title>rouse<\/title>/);
+
+  // Whoever is studying the open finding keeps its detail when it ends.
+  await server.say('release');
+  await server.finding((each) => !each.open && each.broadcast === finding.broadcast);
+  await checked(server, `timeline?snapshot=${finding.snapshot}`);
   await server.stop();
 });
 

@@ -15,7 +15,7 @@ function report(name, value, unit, target, note = '') {
   console.log(`${name.padEnd(62)}${value.toFixed(2).padStart(9)} ${unit.padEnd(3)}`, verdict, note);
 }
 
-const quantile = (values, q) => 
+const quantile = (values, q) =>
   [...values].sort((a, b) => a - b)[Math.floor(q * (values.length - 1))];
 
 /** The whole round trip, as a client sees it. */
@@ -66,7 +66,8 @@ async function trace() {
 
 /** Pans for a while. Reading a pixel back makes the time include the rasterising. */
 const timeFrames = (page) => page.evaluate(async () => {
-  const [{ draw }, { moveTo }] = await Promise.all([import('./timeline.js'), import('./actions.js')]);
+  const { draw } = await import('./timeline.js');
+  const { moveTo } = await import('./actions.js');
   const pen = document.getElementById('canvas').getContext('2d');
   const times = [];
   for (let i = 0; i < 30; i++) {
@@ -97,7 +98,8 @@ async function browser() {
     for (const share of [0.9, 0.1, 0.01, 0.002, 0.0003]) {
       await page.evaluate(async ([part, all]) => {
         const { start, end, threads } = window.state.timeline;
-        (await import('./store.js')).update({ toggled: new Set(all ? threads.map((t) => t.thread) : []),
+        const { update } = await import('./store.js');
+        update({ toggled: new Set(all ? threads.map((t) => t.thread) : []),
           view: { from: start + 1e6, to: start + 1e6 + (end - start) * part } });
       }, [share, unfolded]);
       await settled(page);
@@ -106,7 +108,8 @@ async function browser() {
     }
     const label = `a frame while panning, lanes ${unfolded ? 'unfolded' : 'folded'}`;
     report(`${label}, median`, quantile(frames, 0.5), 'ms');
-    report(`${label}, p95`, quantile(frames, 0.95), 'ms', 16, `(worst ${quantile(frames, 1).toFixed(1)})`);
+    report(`${label}, p95`, quantile(frames, 0.95), 'ms', 16,
+      `(worst ${quantile(frames, 1).toFixed(1)})`);
   }
   report('browser heap, peak', heap / 1e6, 'MB', 100);
   await chromium.close();
@@ -143,8 +146,8 @@ async function cost() {
     const [cpu, start] = [serverCpuNs(server.pid), performance.now()];
     await sleep(COST_SECONDS * 1e3);
     const share = (serverCpuNs(server.pid) - cpu) / 1e4 / (performance.now() - start);
-    report(`${workers} busy workers, ${watched ? 'dashboard open' : 'nobody watching'}`, share, '%', 2,
-      'of a core');
+    report(`${workers} busy workers, ${watched ? 'dashboard open' : 'nobody watching'}`, share,
+      '%', 2, 'of a core');
     if (page) await page.close();
     await server.stop();
   }

@@ -41,8 +41,8 @@ const pixelsOf = (page, variable) => page.evaluate((name) => {
   copy.fillStyle = getComputedStyle(canvas).getPropertyValue(name);
   copy.fillRect(0, 0, 1, 1);
   copy.drawImage(canvas, 0, 1);
-  const [colour, ...pixels] = new Uint32Array(copy.getImageData(0, 0, canvas.width, 400).data.buffer);
-  return pixels.filter((pixel) => pixel === colour).length;
+  const pixels = new Uint32Array(copy.getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+  return pixels.filter((pixel) => pixel === pixels[0]).length - 1;
 }, variable);
 
 test('slow-broadcast: one click names the late worker and its function', async () => {
@@ -196,7 +196,7 @@ test('live: hostile names, the tables, pausing, downloads and a lost server', as
     assert.deepEqual(page.errors, []);
     await server.stop();
     await shows(page, '#banner', 'does not answer');
-    await shows(page, '.waterfall', 'compact_segment');
+    await shows(page, '.waterfall', HOSTILE_SHOWN);
     page.removeAllListeners('console');
     page.errors = page.errors.filter((error) => !error.includes('net::ERR_'));
   }, { colorScheme: 'dark' });

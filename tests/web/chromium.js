@@ -3,6 +3,8 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 
+const PATIENCE = Number(process.env.PATIENCE ?? 60e3);
+
 export function startBrowser() {
   const executablePath = process.env.CHROMIUM ?? process.env.PATH.split(delimiter)
     .flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => join(folder, name)))
@@ -16,7 +18,7 @@ export function startBrowser() {
 /** Opens a page. `page.errors` collects whatever it logs as an error or fails to catch. */
 export async function openPage(browser, address, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
-  page.setDefaultTimeout(60e3);
+  page.setDefaultTimeout(PATIENCE);
   page.errors = [];
   page.on('console', (message) => message.type() === 'error' && page.errors.push(message.text()));
   page.on('pageerror', (error) => page.errors.push(error.stack));
@@ -28,7 +30,7 @@ export async function openPage(browser, address, options = {}) {
 /** Waits until `test`, which runs in the page, is true of the dashboard's state. */
 export async function waitFor(page, test, arg = null) {
   const expression = `(${test})(window.state, ${JSON.stringify(arg)})`;
-  for (const deadline = Date.now() + 60e3; Date.now() < deadline;) {
+  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline;) {
     const result = await page.evaluate(expression);
     if (result) return result;
     await page.waitForTimeout(15);

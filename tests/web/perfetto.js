@@ -23,7 +23,8 @@ async function load(browser, bytes) {
   await page.locator('.track-shell').first().waitFor({ timeout: 100e3 });
   return (sql) => page.evaluate(async (query) => {
     const [engine] = window.globals.engines.values();
-    return (await engine.query(`select cast((${query}) as text) as v`)).firstRow({ v: 'str_null' }).v;
+    const result = await engine.query(`select cast((${query}) as text) as v`);
+    return result.firstRow({ v: 'str_null' }).v;
   }, sql);
 }
 

@@ -18,7 +18,7 @@ before(async () => {
 });
 after(() => server.stop());
 
-test('promtool accepts the metrics and the rules, and the rules fire when they should', async () => {
+test('promtool accepts the metrics and the rules, which fire when they should', async () => {
   promtool(['check', 'metrics'], (await server.ask('/metrics')).text);
   promtool(['check', 'rules', RULES]);
   promtool(['test', 'rules', join(SOURCE, 'tests/web/alerts.test.yaml')]);
@@ -53,5 +53,7 @@ test('Prometheus scrapes the server, and has every series that the rules use', a
   assert.equal((await series('rouse_workers{state="running"}')).value[1], '3');
   await series('rouse_oldest_queued_age_seconds > 0');
   await series('ALERTS{alertname="RouseStalled", kind="slow_broadcast"}');
-  for (const { query } of (await ask('rules')).groups[0].rules) await series(/rouse_\w+/.exec(query));
+  for (const { query } of (await ask('rules')).groups[0].rules) {
+    await series(/rouse_\w+/.exec(query));
+  }
 });

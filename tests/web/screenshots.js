@@ -42,8 +42,7 @@ async function tour(page, shoot) {
   await shoot('tasks');
 }
 
-const scenario = (name) => [() => serve('examples/scenario', [name]), async (page, shoot, server) => {
-  await server.finding(({ kind }) => kind === name.replace('-', '_'));
+const scenario = (name) => [() => serve('examples/scenario', [name]), async (page, shoot) => {
   await waitFor(page, (state, kind) => state.findings?.findings[0]?.kind === kind,
     name.replace('-', '_'));
   await openFinding(page);

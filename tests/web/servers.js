@@ -77,9 +77,10 @@ export async function serve(program, args, { env, onLine } = {}) {
       assert.deepEqual(await exited, [0, null]);
     },
     /** The reply, with its body still to be read. */
-    async open(path, { headers = token ? { Authorization: `Bearer ${token}` } : {}, ...more } = {}) {
-      const [reply] = await once(http.request({ ...place, path, headers, ...more }).end(), 'response');
-      return reply;
+    async open(path, options) {
+      const headers = token ? { Authorization: `Bearer ${token}` } : {};
+      const request = http.request({ ...place, path, headers, ...options }).end();
+      return (await once(request, 'response'))[0];
     },
     async ask(path, options) {
       const reply = await server.open(path, options);

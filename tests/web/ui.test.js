@@ -98,15 +98,15 @@ test('pointing finds the slice, state, mark or gap that is drawn there', () => {
   });
   const box = layOut(timeline.threads, NONE, NONE, 500).boxes.get(100);
   const at = (row, time) => itemAt(timeline, box, rowBounds(box, row).top + 3, time, 5);
-  assert.deepEqual([[0, 1300], [1, 1204], [1, 1300], [undefined, 1600], [undefined, 1703], [0, 1050]]
-    .map((point) => at(...point)?.name), ['outer', 'inner', undefined, 'blocked', 'find_work',
-    'no data']);
+  const points = [[0, 1300], [1, 1204], [1, 1300], [undefined, 1600], [undefined, 1703], [0, 1050]];
+  assert.deepEqual(points.map((point) => at(...point)?.name),
+    ['outer', 'inner', undefined, 'blocked', 'find_work', 'no data']);
   assert.equal(activityAt(timeline.lanes.get(100), 1200).name, 'inner');
   assert.deepEqual(describe(at(0, 1300), 0).facts[0], ['Duration', 'at least 400\u00a0ns']);
 });
 
 test('badges on one lane do not hide each other, even at the edge', () => {
-  const badges = [{ x: 95, y: 1 }, { x: 10, y: 1 }, { x: 11, y: 1 }, { x: 96, y: 1 }, { x: 10, y: 2 }];
+  const badges = [...[95, 10, 11, 96].map((x) => ({ x, y: 1 })), { x: 10, y: 2 }];
   assert.deepEqual(spread(badges, 20, 100).map(({ x }) => x), [80, 10, 30, 100, 10]);
 });
 

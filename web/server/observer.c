@@ -17,9 +17,12 @@
 
 #define FROZEN_EVENTS (64 * 1024)
 #define FROZEN_BYTES (32 << 20)
+#define FROZEN_RECORDS (2 * DIAGNOSE_MAX_FINDINGS)
 #define FREEZES_PER_SAMPLE 4
 
-/* The detail around one finding. It outlives its snapshot, so that it is not frozen again. */
+/* The detail around one episode of a finding. It stays when a later one supersedes it, since
+ * someone may be studying it, and the record outlives its detail, so that it is not frozen again.
+ */
 typedef struct frozen {
     uint64_t key;
     int64_t from;
@@ -35,8 +38,8 @@ struct observer {
     snapshot *fixed;
     snapshot *latest[LOOK_ALL + 1];
     snapshot *pauses[PAUSES];
-    size_t frozen_count;
-    frozen frozen[DIAGNOSE_MAX_FINDINGS];
+    size_t freezes; /* ever; the records are reused in turn */
+    frozen frozen[FROZEN_RECORDS];
 };
 
 int64_t clock_ns(clockid_t clock) {
@@ -117,7 +120,7 @@ static void fit_budget(observer *self) {
     for (;;) {
         size_t bytes = 0;
         frozen *stalest = NULL;
-        for (frozen *each = self->frozen; each < self->frozen + self->frozen_count; each++) {
+        for (frozen *each = self->frozen; each < self->frozen + FROZEN_RECORDS; each++) {
             bytes += bytes_of(each->detail);
             if (each->detail && (!stalest || each->detail->used_at < stalest->detail->used_at))
                 stalest = each;
@@ -129,39 +132,18 @@ static void fit_budget(observer *self) {
 }
 
 /* Times come from a calibrated counter, so one instant differs a little between captures. */
-static bool same_episode(const frozen *record, const finding *of) {
-    return record->key == of->key && llabs(record->from - of->from) < MS;
-}
-
-static frozen *record_of(observer *self, const finding *of) {
-    for (frozen *each = self->frozen; each < self->frozen + self->frozen_count; each++)
-        if (each->key == of->key)
+static const frozen *record_of(const observer *self, const finding *of) {
+    for (const frozen *each = self->frozen; each < self->frozen + FROZEN_RECORDS; each++)
+        if (each->key == of->key && each->open == of->open && llabs(each->from - of->from) < MS)
             return each;
-    if (self->frozen_count == DIAGNOSE_MAX_FINDINGS)
-        return NULL;
-    self->frozen[self->frozen_count] = (frozen){.key = of->key};
-    return &self->frozen[self->frozen_count++];
-}
-
-static void forget_vanished(observer *self, const diagnosis *found) {
-    for (size_t i = self->frozen_count; i--;) {
-        bool listed = false;
-        CAP_EACH(each, found->findings)
-            listed |= each->key == self->frozen[i].key;
-        if (!listed) {
-            snapshot_release(self->frozen[i].detail);
-            self->frozen[i] = self->frozen[--self->frozen_count];
-        }
-    }
+    return NULL;
 }
 
 /* A finding is frozen when it is first seen, and again when it ends. */
 static void freeze_new(observer *self, const diagnosis *found) {
     unsigned left = FREEZES_PER_SAMPLE;
-    forget_vanished(self, found);
     CAP_EACH(each, found->findings) {
-        frozen *record = record_of(self, each);
-        if (!record || (same_episode(record, each) && record->open == each->open))
+        if (record_of(self, each))
             continue;
         if (!left--)
             return;
@@ -174,6 +156,7 @@ static void freeze_new(observer *self, const diagnosis *found) {
         detail->id = ++self->ids;
         if (until && until < detail->end)
             detail->end = until;
+        frozen *record = &self->frozen[self->freezes++ % FROZEN_RECORDS];
         snapshot_release(record->detail);
         *record = (frozen){each->key, each->from, each->open, detail};
         fit_budget(self);
@@ -238,7 +221,7 @@ snapshot *observer_last_sample(observer *self) {
 
 snapshot *observer_kept(observer *self, uint64_t id) {
     snapshot *found = self->fixed && self->fixed->id == id ? self->fixed : NULL;
-    for (size_t i = 0; i < PAUSES + self->frozen_count; i++) {
+    for (size_t i = 0; i < PAUSES + FROZEN_RECORDS; i++) {
         snapshot *each = i < PAUSES ? self->pauses[i] : self->frozen[i - PAUSES].detail;
         if (each && each->id == id)
             found = each;
@@ -249,10 +232,8 @@ snapshot *observer_kept(observer *self, uint64_t id) {
 }
 
 const snapshot *observer_frozen(const observer *self, const finding *of) {
-    for (const frozen *each = self->frozen; each < self->frozen + self->frozen_count; each++)
-        if (same_episode(each, of))
-            return each->detail;
-    return self->fixed;
+    const frozen *record = record_of(self, of);
+    return record ? record->detail : self->fixed;
 }
 
 void observer_tidy(observer *self) {
@@ -302,7 +283,7 @@ void observer_destroy(observer *self) {
         snapshot_release(self->latest[kind]);
     for (size_t i = 0; i < PAUSES; i++)
         snapshot_release(self->pauses[i]);
-    for (size_t i = 0; i < self->frozen_count; i++)
+    for (size_t i = 0; i < FROZEN_RECORDS; i++)
         snapshot_release(self->frozen[i].detail);
     free_input(self->input);
     free(self);

@@ -52,8 +52,8 @@ export async function selectFinding(id) {
   update({ ...NOTHING_SELECTED, findingId: id, broadcastId: finding.broadcast, notice: '',
     tab: finding.broadcast ? 'details' : 'workers' });
   // The frozen detail of an open finding ends long before the finding does.
-  const query = { snapshot: finding.snapshot ?? 'new', width: 1 };
-  const extent = await get('timeline', query).catch(report);
+  const extent = await get('timeline', { snapshot: finding.snapshot ?? 'new', width: 1 })
+    .catch(() => get('timeline', { snapshot: 'new', width: 1 })).catch(report);
   if (!extent || state.findingId !== id) return;
   lookAt(extent.snapshot);
   update({ view: frame(findingRange(finding, extent.end)),
