@@ -132,7 +132,7 @@ int rouse_join(rouse_fn a, void *a_arg, rouse_fn b, void *b_arg) {
     worker *self = this_thread.job_worker;
     if (unlikely(!self))
         return join_from_outside(a, a_arg, b, b_arg);
-    if (unlikely(!a || !b))
+    if (unlikely(!a) || unlikely(!b))
         return refuse_null_function(__func__);
     return join_on(self, a, a_arg, b, b_arg, run_joined);
 }

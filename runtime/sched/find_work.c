@@ -4,6 +4,7 @@
 
 #define PROBE_US 1 /* probing more often keeps taking lines from busy owners */
 #define MAX_PROBE_SHIFT 4
+#define WORTH_STEALING_US 2
 #define TURN_MIN_STEPS 8 /* so that a handful of jobs always runs in the documented order */
 
 static inline __attribute__((always_inline)) job *
@@ -81,6 +82,18 @@ static void probe_less(worker *self) {
     schedule_probe(self);
 }
 
+/* The latest stolen job is over, with all that it left in the deque. A probe stalls the owner,
+ * which can make even a tiny job seem to linger. */
+static void judge_steal(worker *self) {
+    if (self->trace->now - self->stole_at >= WORTH_STEALING_US * ticks.per_us) {
+        self->probe_shift = 0;
+        self->next_probe = 0;
+    } else if (self->next_probe) {
+        probe_less(self);
+    }
+    self->stole_at = 0;
+}
+
 static job *steal_from(worker *self, worker *victim) {
     trace_outcome result = OUTCOME_EMPTY;
     job *item = NULL;
@@ -90,12 +103,12 @@ static job *steal_from(worker *self, worker *victim) {
         record_clock(self->trace);
         if (result == OUTCOME_FOUND)
             item = keep_loot(self, victim, &loot);
-        if (item) {
-            self->probe_shift = 0;
-            self->next_probe = 0;
-        } else {
+        if (!item)
             probe_less(self);
-        }
+        else if (loot.count == 1)
+            self->stole_at = self->trace->now;
+        else
+            self->next_probe = self->probe_shift = 0;
         if (loot.published)
             sleep_new_work(self->pool, self->trace);
     }
@@ -112,6 +125,8 @@ static job *steal_from(worker *self, worker *victim) {
 /* The caller's deque is empty. */
 __attribute__((noinline)) static job *steal(worker *self, trace_source *source) {
     unsigned threads = self->pool->threads;
+    if (self->stole_at)
+        judge_steal(self);
     if (threads == 1 || self->trace->now < self->next_probe)
         return NULL;
     schedule_probe(self);

@@ -11,12 +11,15 @@
 #define PAUSE_ANYWAY 32      /* on a shared core, one wait in this many tries pausing first */
 #define SHARED_YIELDS 4      /* the kernel may well return at once from a yield on a shared core */
 #define HOG_YIELD_US 500     /* a slower one lost a whole time slice, which sleepers do not */
-#define HOG_PENALTY 32
+#define MAX_STRIKES 3        /* each makes the time without spinning four times as long */
+#define FORGIVEN_AFTER 64    /* yields that met no hog */
 #define MAX_PENALTY_MS 250
 
 static _Thread_local struct {
     unsigned shared; /* how many quick yields it takes to believe otherwise */
     unsigned waits;
+    unsigned strikes;
+    unsigned since_strike;
     uint64_t no_spin_until;
 } core;
 
@@ -39,6 +42,15 @@ void spin_begin(spin *wait, spin_habit habit, bool allowed, uint64_t now) {
     wait->next_yield = core.shared ? 0 : now + PAUSE_US * ticks.per_us;
 }
 
+/* One slow yield may be a hiccup, such as a thread that has yet to move to an idle core. */
+static void give_way_to_hog(uint64_t took, uint64_t now) {
+    core.strikes = core.since_strike == FORGIVEN_AFTER ? 0 : core.strikes;
+    uint64_t penalty = took << 2 * core.strikes, most = MAX_PENALTY_MS * ticks.per_ms;
+    core.no_spin_until = now + (penalty < most ? penalty : most);
+    core.strikes += core.strikes < MAX_STRIKES;
+    core.since_strike = 0;
+}
+
 static uint64_t yield_core(spin *wait) {
     uint64_t before = ticks_now();
     sched_yield();
@@ -49,10 +61,10 @@ static uint64_t yield_core(spin *wait) {
         core.shared = SHARED_YIELDS;
     else
         core.shared -= core.shared > 0;
+    core.since_strike += core.since_strike < FORGIVEN_AFTER;
     wait->next_yield = core.shared ? 0 : after + PAUSE_US * ticks.per_us;
     if (took > HOG_YIELD_US * ticks.per_us) {
-        uint64_t penalty = took * HOG_PENALTY, most = MAX_PENALTY_MS * ticks.per_ms;
-        core.no_spin_until = after + (penalty < most ? penalty : most);
+        give_way_to_hog(took, after);
     } else if (took > own) { /* the budget is of this thread's time, not of the others' */
         wait->began += took - own;
         wait->until += took - own;

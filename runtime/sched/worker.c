@@ -47,14 +47,14 @@ void worker_run_hook(worker *self, void (*hook)(void *hook_arg, unsigned index))
     self->claimed_job.run = claimed.run;
 }
 
-__attribute__((noinline)) void worker_publish(worker *self) {
+__attribute__((noinline, flatten)) void worker_publish(worker *self) {
     record_waking(self->trace);
     deque_publish(&self->jobs);
     sleep_new_work(self->pool, self->trace);
     record_woke(self->trace);
 }
 
-__attribute__((noinline)) job *worker_pop_contended(worker *self) {
+__attribute__((noinline, flatten)) job *worker_pop_contended(worker *self) {
     bool published = false;
     job *item = deque_pop_contended(&self->jobs, &published);
     if (published)

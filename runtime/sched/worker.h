@@ -42,6 +42,7 @@ typedef struct worker {
     uint64_t next_poll;
     uint64_t next_probe; /* of other workers' deques */
     unsigned probe_shift;
+    uint64_t stole_at;
     bool refuses_work; /* in a hook, while the pool shuts down */
     latch *awaited;    /* by the innermost wait */
     uint64_t *over_at; /* in that wait's frame, until the latch has been told of it */
