@@ -52,7 +52,7 @@ test_a_late_trace_names_what_was_named_before_it() {
     expect 1 rouse doctor second --json
     blames out '.pool == "cache"' || fail "wrong blame"
     expect 0 rouse export second -o -
-    json out 'any(.traceEvents[]; .name == "checkpoint")'
+    json out 'any(.traceEvents[]; .args.name == "checkpoint")'
 }
 
 test_log_levels_leave_out_the_steps() {

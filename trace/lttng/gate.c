@@ -31,7 +31,7 @@ void gate_load(void) {
 #else
 
 static void take_identity(void) {
-    gate_origin = (provider_origin){(uint32_t)getpid(), (uint32_t)monotonic_ns()};
+    gate_origin = (provider_origin){(uint32_t)getpid(), (uint16_t)(monotonic_ns() >> 6)};
 }
 
 static void point_gates(const provider *module) {

@@ -10,9 +10,9 @@
 #define PROVIDER_VERSION (1 << 16 | RECORD_VERSION)
 #define PROVIDER_ENTRY "rouse_provider_open"
 
-/* A pid alone may be reused, or be the same in two containers. */
 typedef struct provider_origin {
-    uint32_t pid, instance;
+    uint32_t pid;
+    uint16_t instance; /* see lane.h */
 } provider_origin;
 
 /* The latest time in which the process ran with no session recording it; zeroes for none. */

@@ -8,6 +8,7 @@
 #if !defined(ROUSE_TRACE_LTTNG_PROVIDER_EVENTS_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
 #define ROUSE_TRACE_LTTNG_PROVIDER_EVENTS_H
 
+#include "trace/lttng/lane.h"
 #include "trace/lttng/provider.h"
 
 #include <lttng/tracepoint.h>
@@ -30,16 +31,15 @@ TRACE_ENUMS(PROBE_ENUM)
 #define PROBE_LABEL(slot, labels, name) \
     lttng_ust_field_enum(rouse, labels, uint8_t, name, (uint8_t)event->slot)
 
-/* A user's own session adds no contexts, so each event says whose it is. The tid alone would not:
- * one thread may act as the worker of several current-thread pools. */
+/* A user's own session adds no contexts, so each event says whose it is. */
+#define PROBE_LANE(pool, worker) \
+    lttng_ust_field_integer_hex(uint64_t, lane, lane_pack(origin.instance, pool, worker))
 #define PROBE_ORIGIN \
-    lttng_ust_field_integer(uint32_t, pid, origin.pid) \
-    lttng_ust_field_integer_hex(uint32_t, instance, origin.instance)
+    lttng_ust_field_integer(uint32_t, pid, origin.pid) PROBE_LANE(0, TRACE_NO_WORKER)
 #define PROBE_WHO(thread) \
-    PROBE_ORIGIN \
+    lttng_ust_field_integer(uint32_t, pid, origin.pid) \
     lttng_ust_field_integer(uint32_t, tid, __atomic_load_n(&(thread)->tid, __ATOMIC_RELAXED)) \
-    lttng_ust_field_integer(uint32_t, own_pool, (thread)->pool) \
-    lttng_ust_field_integer(uint16_t, own_worker, (thread)->worker)
+    PROBE_LANE((thread)->pool, (thread)->worker)
 
 #define PROBE_AT(level, name, ...) \
     LTTNG_UST_TRACEPOINT_EVENT(rouse, name, \

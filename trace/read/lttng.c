@@ -14,6 +14,7 @@ int lttng_read(const char *folder, uint32_t pid, capture_list *captures, read_er
 #else
 
 #include "trace/read/lttng_decode.h"
+#include "trace/read/lttng_merge.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -35,6 +36,7 @@ typedef struct reader {
     const bt_component_class_source *source;
     const bt_component_class_filter *muxer;
     bt_value *traces; /* for each UUID, the folders that make up that trace */
+    bt_value *paths;  /* those of the trace that is being read */
     uint64_t bytes;
     unsigned folders;
     uint32_t pid;
@@ -205,24 +207,28 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
     }
 }
 
-/* A thread moves between the streams of its CPUs, so they pass through the muxer. That opens a new
- * input each time one is connected. */
-static bool run_graph(const reader *self, bt_graph *graph, const bt_value *params,
-                      trace_decoder *decoder) {
+/* The muxer opens a new input each time one is connected. */
+static bool run_graph(const reader *self, unsigned share, unsigned shares, trace_decoder *decoder) {
     const bt_component_source *source;
     const bt_component_filter *muxer;
     const bt_component_sink *sink;
-    if (bt_graph_add_source_component(graph, self->source, "trace", params, BT_LOGGING_LEVEL_NONE,
+    bt_value *params = bt_value_map_create();
+    bt_graph *graph = params ? bt_graph_create(0) : NULL;
+    if (!graph || bt_value_map_insert_entry(params, "inputs", self->paths) != 0 ||
+        bt_graph_add_source_component(graph, self->source, "trace", params, BT_LOGGING_LEVEL_NONE,
                                       &source) != 0 ||
         bt_graph_add_filter_component(graph, self->muxer, "muxer", NULL, BT_LOGGING_LEVEL_NONE,
                                       &muxer) != 0 ||
         bt_graph_add_simple_sink_component(graph, "rouse", NULL, consume, NULL, decoder, &sink) !=
             0)
         return false;
-    for (uint64_t i = 0; i < bt_component_source_get_output_port_count(source); i++)
+    uint64_t streams = bt_component_source_get_output_port_count(source);
+    if (share >= streams)
+        return true;
+    for (uint64_t i = share; i < streams; i += shares)
         if (bt_graph_connect_ports(
                 graph, bt_component_source_borrow_output_port_by_index_const(source, i),
-                bt_component_filter_borrow_input_port_by_index_const(muxer, i), NULL) != 0)
+                bt_component_filter_borrow_input_port_by_index_const(muxer, i / shares), NULL) != 0)
             return false;
     return bt_graph_connect_ports(
                graph, bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
@@ -230,30 +236,29 @@ static bool run_graph(const reader *self, bt_graph *graph, const bt_value *param
            bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK;
 }
 
-static int decode_trace(const reader *self, bt_value *paths, trace_builder *builder) {
-    trace_decoder *decoder = decoder_create(builder);
-    bt_value *params = decoder ? bt_value_map_create() : NULL;
-    bt_graph *graph = NULL;
-    if (params && bt_value_map_insert_entry(params, "inputs", paths) == 0)
-        graph = bt_graph_create(0);
-    int status = 0;
-    if (!graph)
-        status = no_memory(self);
-    else if (!run_graph(self, graph, params, decoder))
-        status = unreadable(self);
-    bt_graph_put_ref(graph);
-    bt_value_put_ref(params);
-    if (decoder)
-        decoder_finish(decoder);
-    return status;
+/* In a child that exits next, so nothing is freed. */
+static void decode_share(const void *arg, unsigned share, unsigned shares, FILE *to) {
+    const reader *self = arg;
+    trace_decoder *decoder = decoder_create(to);
+    if (decoder && !run_graph(self, share, shares, decoder))
+        unreadable(self);
+    else if (!decoder || !decoder_finish(decoder))
+        no_memory(self);
+    else
+        return;
+    wire_detail detail = {0};
+    snprintf(detail.text, sizeof detail.text, "%s", self->error->text);
+    wire_send(to, &(wire_record){.type = WIRE_FAILURE}, &detail);
 }
 
 static bt_value_map_foreach_entry_func_status read_trace(const char *group, bt_value *paths,
                                                          void *arg) {
     (void)group;
     reader *self = arg;
-    trace_builder builder = {.only_pid = self->pid};
-    self->status = decode_trace(self, paths, &builder);
+    trace_builder builder;
+    builder_init(&builder, self->pid);
+    self->paths = paths;
+    self->status = merge_decoders(decode_share, self, &builder, self->error);
     if (!self->status)
         self->status = builder_finish(&builder, self->folder, self->captures, self->error);
     builder_free(&builder);

@@ -9,7 +9,6 @@
 #define PREFIX "rouse:"
 #define NAME_PREFIX "rouse:name_"
 #define PLAN_BITS 12
-#define MAX_TIME (INT64_C(1) << 60)
 
 typedef enum {
     SLOT_a,
@@ -18,10 +17,8 @@ typedef enum {
     SLOT_d,
     SLOT_e,
     SLOT_pid,
-    SLOT_instance,
     SLOT_tid,
-    SLOT_pool,
-    SLOT_worker,
+    SLOT_lane,
     SLOTS
 } slot;
 
@@ -30,22 +27,15 @@ typedef struct field_name {
     slot to;
 } field_name;
 
-#define NEEDED_ALERT false
-#define NEEDED_COARSE true
-#define NEEDED_FINE true
-#define NEEDED_STEP false
-#define NEEDED_FOLD false
 #define FIELD(slot, type, name) {#name, SLOT_##slot},
-#define KIND(name, level, fields, text) [EVENT_##name] = {PREFIX #name, NEEDED_##level, {fields}},
+#define KIND(name, level, fields, text) [EVENT_##name] = {PREFIX #name, {fields}},
 static const struct {
     const char *name;
-    bool needed; /* to follow what each thread is doing */
     field_name fields[SLOT_pid + 1];
 } catalogue[EVENT_KINDS] = {TRACE_EVENTS(KIND, FIELD, FIELD)};
 
-static const field_name owner_fields[] = {{"pid", SLOT_pid},           {"instance", SLOT_instance},
-                                          {"tid", SLOT_tid},           {"own_pool", SLOT_pool},
-                                          {"own_worker", SLOT_worker}, {NULL, SLOTS}};
+static const field_name owner_fields[] = {
+    {"pid", SLOT_pid}, {"tid", SLOT_tid}, {"lane", SLOT_lane}, {NULL, SLOTS}};
 
 /* How to read the events of one class. */
 typedef struct plan {
@@ -67,8 +57,9 @@ typedef struct stream_span {
 } stream_span;
 
 struct trace_decoder {
-    trace_builder *builder;
-    bool recorded[EVENT_KINDS];
+    FILE *to;
+    trace_extent extent;
+    bool out_of_memory;
     CAP_TABLE(stream_span) streams;
     size_t plan_count;
     plan plans[1 << PLAN_BITS];
@@ -138,7 +129,7 @@ static const plan *plan_for(trace_decoder *self, const bt_event_class *class) {
 /* LTTng's clock counts the nanoseconds of CLOCK_MONOTONIC, as a capture does. */
 static int64_t time_of(const bt_clock_snapshot *snapshot) {
     uint64_t value = bt_clock_snapshot_get_value(snapshot);
-    return value < MAX_TIME ? (int64_t)value : MAX_TIME;
+    return value < CAP_MAX_TIME ? (int64_t)value : CAP_MAX_TIME;
 }
 
 static void take_event(trace_decoder *self, const bt_message *message) {
@@ -150,7 +141,7 @@ static void take_event(trace_decoder *self, const bt_message *message) {
     const bt_field *payload = bt_event_borrow_payload_field_const(source);
     int64_t time = time_of(bt_message_event_borrow_default_clock_snapshot_const(message));
     if (how->subject) {
-        decode_name(self->builder, how->subject, payload, time);
+        decode_name(self->to, how->subject, payload, time);
         return;
     }
     uint64_t value[SLOTS] = {0};
@@ -161,22 +152,20 @@ static void take_event(trace_decoder *self, const bt_message *message) {
                                        ? (uint64_t)bt_field_integer_signed_get_value(field)
                                        : bt_field_integer_unsigned_get_value(field);
     }
-    event_owner owner = {(uint32_t)value[SLOT_pid], (uint32_t)value[SLOT_instance],
-                         (uint32_t)value[SLOT_tid], (uint32_t)value[SLOT_pool],
-                         (uint16_t)value[SLOT_worker]};
+    event_owner owner = {(uint32_t)value[SLOT_pid], (uint32_t)value[SLOT_tid], value[SLOT_lane]};
     trace_event event = {
         (uint64_t)time,          value[SLOT_a],          value[SLOT_b], (uint32_t)value[SLOT_c],
         (uint16_t)value[SLOT_d], (uint8_t)value[SLOT_e], how->kind};
-    builder_add_event(self->builder, &owner, &event);
+    wire_send(self->to, &(wire_record){event, owner, WIRE_EVENT}, NULL);
 }
 
-static void note_origin(trace_builder *builder, const bt_stream *stream,
+static void note_origin(trace_extent *extent, const bt_stream *stream,
                         const bt_clock_class *clock) {
     const bt_value *host = bt_trace_borrow_environment_entry_value_by_name_const(
         bt_stream_borrow_trace_const(stream), "hostname");
     if (host && bt_value_is_string(host))
-        snprintf(builder->host, sizeof builder->host, "%s", bt_value_string_get(host));
-    if (bt_clock_class_cycles_to_ns_from_origin(clock, 0, &builder->wall_offset) !=
+        snprintf(extent->host, sizeof extent->host, "%s", bt_value_string_get(host));
+    if (bt_clock_class_cycles_to_ns_from_origin(clock, 0, &extent->wall_offset) !=
         BT_CLOCK_CLASS_CYCLES_TO_NS_FROM_ORIGIN_STATUS_OK)
         bt_current_thread_clear_error();
 }
@@ -189,14 +178,14 @@ static void begin_stream(trace_decoder *self, const bt_stream *stream) {
     bool ours = false;
     for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(class); i++) {
         trace_kind kind = kind_of(bt_stream_class_borrow_event_class_by_index_const(class, i));
-        self->recorded[kind] = true;
+        self->extent.recorded[kind] = true;
         ours |= kind != EVENT_NONE;
     }
     if (!ours || !clock || !bt_stream_class_packets_have_beginning_default_clock_snapshot(class) ||
         !bt_stream_class_packets_have_end_default_clock_snapshot(class))
         return;
-    note_origin(self->builder, stream, clock);
-    stream_span *span = TABLE_ADD(self->streams, 1, &self->builder->out_of_memory);
+    note_origin(&self->extent, stream, clock);
+    stream_span *span = TABLE_ADD(self->streams, 1, &self->out_of_memory);
     if (span)
         span->stream = stream;
 }
@@ -219,6 +208,12 @@ static void take_packet_edge(const trace_decoder *self, const bt_message *messag
         span->to = time_of(bt_message_packet_end_borrow_default_clock_snapshot_const(message));
 }
 
+static void send_gap(const trace_decoder *self, int64_t from, int64_t to, uint64_t events) {
+    wire_detail detail = {
+        .gap = {.from = from, .to = to, .events = events, .thread = CAP_ALL_THREADS}};
+    wire_send(self->to, &(wire_record){.type = WIRE_GAP}, &detail);
+}
+
 static void take_lost_events(const trace_decoder *self, const bt_message *message) {
     const bt_stream *stream = bt_message_discarded_events_borrow_stream_const(message);
     uint64_t count;
@@ -228,8 +223,8 @@ static void take_lost_events(const trace_decoder *self, const bt_message *messag
     if (bt_message_discarded_events_get_count(message, &count) !=
         BT_PROPERTY_AVAILABILITY_AVAILABLE)
         count = 0;
-    builder_add_gap(
-        self->builder,
+    send_gap(
+        self,
         time_of(bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message)),
         time_of(bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message)),
         count);
@@ -240,11 +235,11 @@ static void take_lost_packets(const trace_decoder *self, const bt_message *messa
     if (!span_of(self, stream) || !bt_stream_class_discarded_packets_have_default_clock_snapshots(
                                       bt_stream_borrow_class_const(stream)))
         return;
-    builder_add_gap(
-        self->builder,
-        time_of(
-            bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message)),
-        time_of(bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message)), 0);
+    send_gap(self,
+             time_of(bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(
+                 message)),
+             time_of(bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message)),
+             0);
 }
 
 void decoder_take(trace_decoder *self, const bt_message *message) {
@@ -261,28 +256,25 @@ void decoder_take(trace_decoder *self, const bt_message *message) {
         take_lost_packets(self, message);
 }
 
-trace_decoder *decoder_create(trace_builder *builder) {
+trace_decoder *decoder_create(FILE *to) {
     trace_decoder *self = calloc(1, sizeof *self);
     if (self)
-        self->builder = builder;
+        self->to = to;
     return self;
 }
 
-void decoder_finish(trace_decoder *self) {
-    trace_builder *builder = self->builder;
-    builder->whole_to = INT64_MAX;
+bool decoder_finish(trace_decoder *self) {
+    wire_detail detail = {.end = self->extent};
+    detail.end.whole_to = INT64_MAX;
     CAP_EACH(span, self->streams) {
-        if (span->from > builder->whole_from)
-            builder->whole_from = span->from;
-        if (span->to && span->to < builder->whole_to)
-            builder->whole_to = span->to;
+        if (span->from > detail.end.whole_from)
+            detail.end.whole_from = span->from;
+        if (span->to && span->to < detail.end.whole_to)
+            detail.end.whole_to = span->to;
     }
-    /* What was never recorded must not be taken for something that never happened. */
-    for (trace_kind kind = EVENT_NONE + 1; kind < EVENT_KINDS; kind++)
-        if (catalogue[kind].needed && !self->recorded[kind])
-            builder->whole_from = INT64_MAX;
-    free(self->streams.items);
-    free(self);
+    if (!self->out_of_memory)
+        wire_send(self->to, &(wire_record){.type = WIRE_END}, &detail);
+    return !self->out_of_memory;
 }
 
 #endif
