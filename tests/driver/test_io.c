@@ -233,10 +233,17 @@ static int usurp(void *arg) {
     usurper *self = arg;
     CHECK_EQ(read_one_byte(self->first[0]), 1);
     int number = rouse_io_fd(self->second[0]);
-    rouse_close(self->second[0]);
     unix_pair(self->reused);
-    CHECK_EQ(rouse_io_fd(self->reused[0]), number);
-    return rouse_io_wait(self->reused[0], ROUSE_READABLE, rouse_after(ROUSE_SEC(1)));
+    rouse_close(self->second[0]);
+    rouse_io *heir;
+    CHECK_OK(rouse_io_open(&heir, fcntl(rouse_io_fd(self->reused[0]), F_DUPFD_CLOEXEC, number)));
+    CHECK_EQ(rouse_io_fd(heir), number);
+    uint64_t steps = this_thread.worker->trace->finished;
+    int status = rouse_io_wait(heir, ROUSE_READABLE, rouse_after(ROUSE_SEC(1)));
+    /* Only this step and the old owner's: a stray event would have added one. */
+    CHECK_EQ(this_thread.worker->trace->finished - steps, 2);
+    rouse_close(heir);
+    return status;
 }
 
 static int make_both_ready(UNUSED void *arg) {

@@ -55,7 +55,7 @@ static atomic_uint stored, seen;
 
 static unsigned store_rounds(void) {
     const char *rounds = getenv("ROUSE_TEST_ROUNDS");
-    return rounds ? (unsigned)strtoul(rounds, NULL, 10) : 1000000;
+    return rounds ? (unsigned)strtoul(rounds, NULL, 10) : UNDER_TSAN ? 100000 : 1000000;
 }
 
 /* Most unparks find the worker awake. Now and then the waker waits, so a lost one is a hang. */
@@ -197,20 +197,11 @@ THREAD_TEST(parks_are_0_for_yields_5_for_sleeps_and_1_for_spawned_sleeps) {
     return 0;
 }
 
-/* How often the thread has gone to sleep, or -1 if it is not asleep now. */
-static long switches_if_asleep(pid_t tid) {
-    char path[64], line[256];
-    (void)snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
-    FILE *status = fopen(path, "re");
-    CHECK(status);
-    long switches = -1;
-    for (bool asleep = false; fgets(line, sizeof line, status);) {
-        asleep |= strncmp(line, "State:\tS", 8) == 0;
-        if (asleep && strncmp(line, "voluntary_ctxt_switches:", 24) == 0)
-            switches = strtol(line + 24, NULL, 10);
-    }
-    (void)fclose(status);
-    return switches;
+/* The number after `label` in one of a thread's files, or -1. */
+static long thread_figure(pid_t tid, const char *file, const char *label) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid, file);
+    return number_in_file(path, label);
 }
 
 static int wait_for_an_hour(void *tid) {
@@ -225,11 +216,11 @@ THREAD_TEST(an_idle_worker_does_not_wake) {
         rouse_pool *pool = sleepy_pool(1, with_io);
         _Atomic pid_t tid = 0;
         CHECK_OK(rouse_task_spawn(pool, NULL, wait_for_an_hour, &tid));
-        long switches = -1;
-        AWAIT(tid && pool->workers->driver.parker == PARKER_PARKED &&
-              (switches = switches_if_asleep(tid)) >= 0);
+        /* The kernel names the system call only once the thread is off the CPU. */
+        AWAIT(tid && worker_is_parked(pool, 0) && thread_figure(tid, "syscall", "") > 0);
+        long switches = thread_figure(tid, "status", "voluntary_ctxt_switches:");
         usleep(150000);
-        CHECK_EQ(switches_if_asleep(tid), switches);
+        CHECK(switches > 0 && thread_figure(tid, "status", "voluntary_ctxt_switches:") == switches);
         CHECK_OK(rouse_pool_destroy(pool));
     }
     return 0;

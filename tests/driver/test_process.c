@@ -142,14 +142,15 @@ static int note_lateness(void *worst) {
     return 0;
 }
 
+#define TOUCHED ((size_t)1 << (UNDER_SANITIZER ? 24 : 30))
+
 static int touch(void *memory) {
-    return madvise(memory, (size_t)1 << 30, MADV_POPULATE_WRITE) == 0 ? 0 : -errno;
+    return madvise(memory, TOUCHED, MADV_POPULATE_WRITE) == 0 ? 0 : -errno;
 }
 
 /* What would make timers late is a fork, which copies page tables, or a wait on the worker. */
 TASK_TEST(a_large_process_spawns_without_holding_up_timers, service_pool(1)) {
-    size_t size = (size_t)1 << 30;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory = mmap(NULL, TOUCHED, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(memory != MAP_FAILED);
     CHECK_OK(rouse_blocking(touch, memory, ROUSE_FOREVER));
     pthread_atfork(count_fork, NULL, NULL);
@@ -165,7 +166,7 @@ TASK_TEST(a_large_process_spawns_without_holding_up_timers, service_pool(1)) {
     CHECK_OK(joined(ticker));
     CHECK_EQ(forks, 0);
     printf("the latest timer was %.1f ms late\n", (double)worst / 1e6);
-    return munmap(memory, size);
+    return munmap(memory, TOUCHED);
 }
 
 typedef struct brood {

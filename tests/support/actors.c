@@ -2,6 +2,21 @@
 
 #include "runtime/task/task.h"
 
+#include <stdio.h>
+
+long number_in_file(const char *path, const char *label) {
+    char line[256];
+    long number = -1;
+    FILE *file = fopen(path, "re");
+    CHECK(file);
+    while (number < 0 && fgets(line, sizeof line, file)) {
+        if (strncmp(line, label, strlen(label)) == 0)
+            number = strtol(line + strlen(label), NULL, 10);
+    }
+    (void)fclose(file);
+    return number;
+}
+
 rouse_pool_config service_config(unsigned threads) {
     rouse_pool_config config = ROUSE_POOL_CONFIG_INIT;
     config.threads = threads;

@@ -41,6 +41,9 @@ static inline void check_equal(long long actual, long long expected, const char 
 /* Only guards against a hang. */
 #define PATIENTLY rouse_after(ROUSE_SEC(60))
 
+/* The number after `label` at the start of a line, or -1 if no line has that. */
+long number_in_file(const char *path, const char *label);
+
 #define CURRENT_THREAD 0
 
 /* With I/O and time, and `threads` workers or CURRENT_THREAD. */

@@ -9,19 +9,6 @@
 #define TIMERS (UNDER_SANITIZER ? 30000 : 1000000)
 #define CONNECTIONS (UNDER_SANITIZER ? 200 : 10000)
 
-static long number_in(const char *path, const char *label) {
-    char line[256];
-    long number = -1;
-    FILE *file = fopen(path, "re");
-    CHECK(file);
-    while (number < 0 && fgets(line, sizeof line, file)) {
-        if (strncmp(line, label, strlen(label)) == 0)
-            number = strtol(line + strlen(label), NULL, 10);
-    }
-    (void)fclose(file);
-    return number;
-}
-
 static atomic_int asleep;
 
 static int sleep_for_an_hour(UNUSED void *arg) {
@@ -31,8 +18,8 @@ static int sleep_for_an_hour(UNUSED void *arg) {
 
 TEST(sleeping_tasks_take_6_kib_each) {
     rouse_pool *pool = service_pool(2);
-    long before = number_in("/proc/self/status", "VmRSS:");
-    long tables_before = number_in("/proc/self/status", "VmPTE:");
+    long before = number_in_file("/proc/self/status", "VmRSS:");
+    long tables_before = number_in_file("/proc/self/status", "VmPTE:");
     rouse_group *group;
     CHECK_OK(rouse_group_create(&group));
     int count = 0;
@@ -40,15 +27,15 @@ TEST(sleeping_tasks_take_6_kib_each) {
         count++;
     CHECK(count == TASKS || strstr(rouse_last_error(), "vm.max_map_count"));
     AWAIT(asleep == count);
-    double each = (double)(number_in("/proc/self/status", "VmRSS:") - before) / count;
-    double tables = (double)(number_in("/proc/self/status", "VmPTE:") - tables_before) / count;
+    double each = (double)(number_in_file("/proc/self/status", "VmRSS:") - before) / count;
+    double tables = (double)(number_in_file("/proc/self/status", "VmPTE:") - tables_before) / count;
     printf("%d sleeping tasks: %.2f KiB resident each, and %.2f KiB of page tables\n", count, each,
            tables);
     CHECK_OK(rouse_group_destroy(group));
     if (!UNDER_SANITIZER && !getenv("ROUSE_EMULATED") && getpagesize() == 4096) {
         CHECK(each <= 6);
         /* The idle workers give most of it back. */
-        AWAIT(number_in("/proc/self/status", "VmRSS:") - before < 2 * count);
+        AWAIT(number_in_file("/proc/self/status", "VmRSS:") - before < 2 * count);
     }
     CHECK_OK(rouse_pool_destroy(pool));
 }
@@ -72,7 +59,7 @@ static int exhaust_the_mappings(void) {
 
 TEST(without_guard_regions_the_limit_is_named_and_accepted_tasks_run) {
     if (UNDER_SANITIZER || getenv("ROUSE_EMULATED") ||
-        number_in("/proc/sys/vm/max_map_count", "") > 1 << 20)
+        number_in_file("/proc/sys/vm/max_map_count", "") > 1 << 20)
         skip();
     CHECK_OK(run_in_child(exhaust_the_mappings, NULL, 0));
 }
