@@ -14,7 +14,7 @@ static const scenario *const all[] = {SCENARIOS(ADDRESS_OF) NULL};
 static struct {
     const char *listen;
     unsigned seed;
-    bool no_web, once, wait;
+    bool no_web, once;
 } options;
 
 static _Noreturn void usage(int status) {
@@ -24,8 +24,7 @@ static _Noreturn void usage(int status) {
           "  --seed N          draw the culprit worker and the delays from this number\n"
           "  --listen ADDRESS  where to serve the dashboard (default 127.0.0.1:0)\n"
           "  --no-web          serve no dashboard\n"
-          "  --once            play one round, print \"Played.\" and stay for inspection\n"
-          "  --wait            begin only after a line on standard input\n\n"
+          "  --once            play one round, print \"Played.\" and stay for inspection\n\n"
           "Scenarios:\n",
           out);
     for (const scenario *const *each = all; *each; each++)
@@ -44,11 +43,13 @@ static unsigned number(const char *option, unsigned long least, unsigned long mo
 }
 
 static const scenario *parse(int argc, char **argv) {
-    static const struct option known[] = {
-        {"workers", required_argument, NULL, 'n'}, {"seed", required_argument, NULL, 's'},
-        {"listen", required_argument, NULL, 'l'},  {"no-web", no_argument, NULL, 'q'},
-        {"once", no_argument, NULL, 'o'},          {"wait", no_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0}};
+    static const struct option known[] = {{"workers", required_argument, NULL, 'n'},
+                                          {"seed", required_argument, NULL, 's'},
+                                          {"listen", required_argument, NULL, 'l'},
+                                          {"no-web", no_argument, NULL, 'q'},
+                                          {"once", no_argument, NULL, 'o'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {NULL, 0, NULL, 0}};
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (option == 'h' || option == '?')
             usage(option == 'h' ? 0 : 2);
@@ -60,7 +61,6 @@ static const scenario *parse(int argc, char **argv) {
             options.listen = optarg;
         options.no_web |= option == 'q';
         options.once |= option == 'o';
-        options.wait |= option == 'w';
     }
     if (optind == argc)
         return &slow_broadcast;
@@ -82,6 +82,19 @@ static void serve_dashboard(void) {
         exit(1);
     }
     printf("Dashboard: %s\n", rouse_web_url(web));
+}
+
+static int count_entries(void *unused, unsigned index, unsigned threads) {
+    (void)unused, (void)index, (void)threads;
+    return 0;
+}
+
+/* Ordinary broadcasts, for the slow one to stand out from. */
+static void behave(unsigned broadcasts, rouse_time pause) {
+    for (unsigned i = 0; i < broadcasts; i++) {
+        must(rouse_broadcast(stage.pool, count_entries, NULL, NULL));
+        rouse_sleep(pause);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -107,12 +120,12 @@ int main(int argc, char **argv) {
     if (!options.no_web)
         serve_dashboard();
     printf("Try: rouse doctor %d\n", getpid());
-    for (int typed = 0; options.wait && typed != '\n' && typed != EOF;)
-        typed = getchar();
 
+    if (!options.once)
+        behave(40, ROUSE_MS(2));
     chosen->play();
     while (!options.once && !chosen->lasts) {
-        rouse_sleep(ROUSE_SEC(1));
+        behave(10, ROUSE_MS(100));
         chosen->play();
     }
     rouse_mark("played", 0);

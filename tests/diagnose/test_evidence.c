@@ -197,6 +197,37 @@ TEST(a_late_wake_is_for_want_of_a_cpu_only_if_the_unpark_was_sent) {
     }
 }
 
+TEST(an_awaited_job_that_runs_on_beside_sleeping_workers_is_reported_in_the_end) {
+    for (int seconds = 5; seconds <= 15; seconds += 10) {
+        begin_trace();
+        cap->pools.items->threads = 2;
+        begin_thread(10, false);
+        AT(1, wait_begin, .a = 77, .b = INT64_MAX, .e = WAIT_INSTALL);
+        begin_thread(11, true);
+        AT(2, job_begin, .a = HOLDER, .b = 77, .e = JOB_INSTALL);
+        begin_thread(12, true);
+        cap->threads.items[2].worker = 1;
+        AT(3, blocked, .e = SIGHT_NOTHING);
+        diagnosis result = conclude(seconds * 1000, (diagnose_options){0});
+        assert_int_equal(result.findings.count, seconds > 10);
+        assert_int_equal(result.remarks.count, seconds < 10);
+        end_trace(&result);
+    }
+}
+
+TEST(a_worker_that_falls_silent_outside_any_job_still_starves_its_pool) {
+    begin_trace();
+    begin_thread(10, false);
+    AT(5, inject, .a = HOLDER, .c = 1);
+    begin_thread(11, true);
+    AT(2, awake);
+    diagnosis result = conclude(2000, (diagnose_options){0});
+    assert_int_equal(result.findings.count, 1);
+    assert_int_equal(result.findings.items->kind, FINDING_STARVED_POOL);
+    assert_int_equal(result.findings.items->cause, CAUSE_UNKNOWN);
+    end_trace(&result);
+}
+
 TEST(any_events_at_all_give_a_valid_capture) {
     unsigned seed = 7;
     for (int round = 0; round < 300; round++) {
@@ -267,6 +298,9 @@ int main(void) {
         cmocka_unit_test(a_trace_shows_a_lost_wakeup_unless_the_wake_may_be_in_a_gap),
         cmocka_unit_test(a_trace_shows_a_lost_wakeup_that_a_timer_ended),
         cmocka_unit_test(a_late_wake_is_for_want_of_a_cpu_only_if_the_unpark_was_sent),
+        cmocka_unit_test(
+            an_awaited_job_that_runs_on_beside_sleeping_workers_is_reported_in_the_end),
+        cmocka_unit_test(a_worker_that_falls_silent_outside_any_job_still_starves_its_pool),
         cmocka_unit_test(any_events_at_all_give_a_valid_capture),
         cmocka_unit_test(the_id_map_agrees_with_an_array),
         cmocka_unit_test(durations_are_written_and_read_back),

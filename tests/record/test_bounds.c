@@ -5,9 +5,13 @@
 #include "trace/record/region.h"
 
 #include <pthread.h>
+#include <rouse/web.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 /* A sanitizer makes threads and tasks far dearer, and holds freed memory back. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -45,20 +49,41 @@ static int spawn_tasks(void *count) {
     return 0;
 }
 
-TEST(memory_stays_flat_over_ten_million_tasks_with_or_without_a_reader) {
-    rouse_pool *pool = pool_of(1);
-    size_t count = SANITIZED ? 2000 : 5000000, warm_up = count / 10;
+/* Subscribes to the server's stream, and stops reading after the first byte. */
+static int connect_and_stall(rouse_web **web) {
+    static const char request[] = "GET /api/v1/stream HTTP/1.1\r\nHost: localhost\r\n\r\n";
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    char listen[64], first;
+    snprintf(address.sun_path, sizeof address.sun_path, "/tmp/rouse-bounds.%d", getpid());
+    snprintf(listen, sizeof listen, "unix:%.40s", address.sun_path);
+    rouse_web_config config = ROUSE_WEB_CONFIG_INIT;
+    config.listen = listen;
+    CHECK(rouse_web_start(web, &config) == 0);
+    int client = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    CHECK(connect(client, (struct sockaddr *)&address, sizeof address) == 0);
+    CHECK(write(client, request, sizeof request - 1) > 0 && read(client, &first, 1) == 1);
+    return client;
+}
+
+/* A leak of even 4 bytes a task would pass the allowance, which is for the server's caches. */
+static void assert_flat(rouse_pool *pool, long allowance_kib) {
+    size_t count = SANITIZED ? 1000 : 10000000, warm_up = count / 10;
     CHECK(rouse_block_on(pool, spawn_tasks, &warm_up) == 0);
     size_t bytes = recorder_bytes();
     long resident = resident_kib();
     CHECK(rouse_block_on(pool, spawn_tasks, &count) == 0);
-    source *stalled;
-    read_error error;
-    CHECK(source_open_self(&stalled, &error) == 0);
-    CHECK(rouse_block_on(pool, spawn_tasks, &count) == 0);
-    source_close(stalled);
     assert_int_equal(recorder_bytes(), bytes);
-    assert_true(SANITIZED || resident_kib() - resident < 4096);
+    assert_true(SANITIZED || resident_kib() - resident < allowance_kib);
+}
+
+TEST(memory_stays_flat_over_ten_million_tasks_with_no_client_or_a_stalled_one) {
+    rouse_pool *pool = pool_of(1);
+    rouse_web *web;
+    assert_flat(pool, 4096);
+    int client = connect_and_stall(&web);
+    assert_flat(pool, 32768);
+    close(client);
+    rouse_web_stop(web);
     assert_true(sizeof(rec_slot) + region->tables[TABLE_RINGS].stride < 2 << 20);
     rouse_pool_destroy(pool);
 }
@@ -232,7 +257,7 @@ TEST(names_are_interned_cut_whole_and_bounded) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(memory_stays_flat_over_ten_million_tasks_with_or_without_a_reader),
+        cmocka_unit_test(memory_stays_flat_over_ten_million_tasks_with_no_client_or_a_stalled_one),
         cmocka_unit_test(short_lived_callers_reuse_their_slots_and_workers_keep_recording),
         cmocka_unit_test(a_hundred_thousand_records_are_all_seen),
         cmocka_unit_test(state_is_read_during_task_churn_with_a_worker_wedged),

@@ -44,7 +44,8 @@ typedef struct graph {
 } graph;
 
 static bool is_old_enough(const graph *all, int64_t since) {
-    return all->in->frozen || is_overdue(all->in, since);
+    /* A stopped process may have been continued while it was read. */
+    return all->in->frozen ? since <= all->cap->process.now : is_overdue(all->in, since);
 }
 
 static const cap_frame *frame_of(const graph *all, uint32_t index) {

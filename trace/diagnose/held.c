@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define MOST_WORKERS_NAMED 8
+#define ENDLESS_NS (10 * LONG_NS)
 
 /* What waits for a held worker. */
 typedef struct neglected {
@@ -18,6 +19,16 @@ typedef struct hold {
     uint64_t repeats;
     const cap_thread *worker; /* NULL if it is gone */
 } hold;
+
+/* Since when a worker has not looked for work, though it is not asleep for lack of any; 0 if it
+ * has. Outside a job it may be in a signal handler, or under more frames than are recorded. */
+static int64_t absent_since(const inquiry *in, const cap_thread *worker) {
+    if (holding_job(in->cap, worker))
+        return worker->held_since;
+    if (worker->phase == PHASE_BLOCKED || worker->phase == PHASE_AWAY)
+        return 0;
+    return in->now - worker->active_at >= LONG_NS ? worker->active_at : 0;
+}
 
 static hold hold_of(finding_kind kind, blame blamed, finding draft) {
     draft.kind = kind;
@@ -123,28 +134,43 @@ static phrase awaited_by(const inquiry *in, const cap_thread *worker) {
     return phrase_of("%s", "");
 }
 
-/* A long job that computes is doing its work. One that has slept for long is stuck, as soon as
- * anything depends on it or on its worker. */
+/* Whether the rest of the pool has long been asleep, with nothing to help this worker with. */
+static bool is_endless_straggler(const inquiry *in, const cap_thread *worker) {
+    const cap_pool *pool = capture_pool(in->cap, worker->pool);
+    for (unsigned i = 0; pool && in->now - worker->held_since >= ENDLESS_NS && i < pool->threads;
+         i++) {
+        const cap_thread *other = inquiry_worker(in, pool->id, i);
+        if (other && other->phase == PHASE_BLOCKED && in->now - other->phase_since >= ENDLESS_NS)
+            return true;
+    }
+    return false;
+}
+
+/* A long job that computes is most likely doing its work. One that has slept for long is stuck, as
+ * soon as anything depends on it or on its worker. */
 static void examine_stall(inquiry *in, const cap_thread *worker, neglected kept) {
-    if (!holding_job(in->cap, worker) || !is_overdue(in, worker->held_since))
+    int64_t since = absent_since(in, worker);
+    if (!is_overdue(in, since))
         return;
-    hold held = hold_now(in, FINDING_STALLED_WORKER, worker, worker->held_since);
+    hold held = hold_now(in, FINDING_STALLED_WORKER, worker, since);
     kept.timers = worker->next_timer < in->now;
     kept.late_ns = later(kept.late_ns, kept.timers ? in->now - worker->next_timer : 0);
     kept.descriptors = worker->descriptors;
-    if (report_if_neglecting(in, &held, &kept) || in->now - worker->held_since < LONG_NS)
+    if (report_if_neglecting(in, &held, &kept) || in->now - since < LONG_NS)
         return;
     uint32_t own = held.blamed.job == JOB_TASK;
-    phrase waiter = held.blamed.cause == CAUSE_BLOCKED_JOB ? awaited_by(in, worker) : (phrase){""};
+    bool blocked = held.blamed.cause == CAUSE_BLOCKED_JOB;
+    phrase waiter =
+        blocked || is_endless_straggler(in, worker) ? awaited_by(in, worker) : (phrase){""};
     if (waiter.text[0])
         report_stall(in, &held, phrase_of("%s waits for it", waiter.text).text);
-    else if (held.blamed.cause == CAUSE_BLOCKED_JOB && worker->tasks > own)
+    else if (blocked && worker->tasks > own)
         report_stall(
             in, &held,
             phrase_of("its %s cannot run", count_phrase(worker->tasks - own, "task").text).text);
     else if (!in->frozen)
         say_remark(in, "%s has been %s for %s.", thread_phrase(in, worker).text,
-                   blame_phrase(in, &held.blamed).text, LASTING(in->now - worker->held_since));
+                   blame_phrase(in, &held.blamed).text, LASTING(in->now - since));
 }
 
 static void report_starved(inquiry *in, const hold *held, uint64_t queued, const cap_pool *pool) {
@@ -162,7 +188,7 @@ static void report_starved(inquiry *in, const hold *held, uint64_t queued, const
         const cap_thread *worker = inquiry_worker(in, pool->id, i);
         blame blamed = blame_holder(in->cap, worker, found->from, in->now);
         say_evidence(in, found, "worker %u has been %s for %s.", i, blame_phrase(in, &blamed).text,
-                     LASTING(in->now - worker->held_since));
+                     LASTING(in->now - absent_since(in, worker)));
     }
     if (pool && pool->threads > MOST_WORKERS_NAMED)
         say_evidence(in, found, "all %u workers are held.", pool->threads);
@@ -181,9 +207,10 @@ static void examine_pool(inquiry *in, const cap_pool *pool, int64_t oldest, uint
     for (unsigned i = 0; i < pool->threads; i++) {
         const cap_thread *worker = inquiry_worker(in, pool->id, i);
         bool away = worker && pool->current_thread && worker->phase == PHASE_AWAY;
-        if (!worker || !(away || holding_job(in->cap, worker)))
+        int64_t since = away ? worker->phase_since : worker ? absent_since(in, worker) : 0;
+        if (!since)
             return;
-        from = later(from, away ? worker->phase_since : worker->held_since);
+        from = later(from, since);
         longest = !longest || worker->held_since < longest->held_since ? worker : longest;
         queued += worker->queued;
         oldest = worker->queued ? earlier(oldest, worker->queued_since) : oldest;

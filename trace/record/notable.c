@@ -22,20 +22,23 @@ static uint64_t mix(uint64_t key, uint64_t value) {
     return key ^ key >> 32;
 }
 
-/* Returns the oldest note of the right ring, marked as being written, or NULL if a preempted
- * writer still has it. Each magnitude is twice the one before. */
+/* Returns a note of the right ring, marked as being written, or NULL if a preempted writer still
+ * has it. Each magnitude is twice the one before. Once a ring is full, a culprit that is already in
+ * it replaces only its own notes. */
 static void *claim(rec_table_id table, uint32_t *written, uint64_t duration, uint64_t key) {
     unsigned per_ring = region->tables[table].capacity / NOTE_RINGS;
     unsigned magnitude =
         63 - (unsigned)__builtin_clzll(duration / RECORD_GET(recorder.notable) | 1);
     unsigned ring = (magnitude < NOTE_MAGNITUDES ? magnitude : NOTE_MAGNITUDES - 1) * NOTE_LANES +
                     (unsigned)(key % NOTE_LANES);
-    uint32_t place = __atomic_fetch_add(&written[ring], 1, __ATOMIC_SEQ_CST) % per_ring;
-    rec_note *note = region_item(table, (size_t)ring * per_ring + place);
+    uint32_t turn = __atomic_fetch_add(&written[ring], 1, __ATOMIC_SEQ_CST);
+    rec_note *note = region_item(table, (size_t)ring * per_ring + turn % per_ring);
+    for (unsigned i = 0; turn >= per_ring && i < per_ring && RECORD_GET(note->key) != key; i++)
+        note = region_item(table, (size_t)ring * per_ring + (turn + i + 1) % per_ring);
     if (__atomic_fetch_or(&note->sequence, 1, __ATOMIC_SEQ_CST) & 1)
         return NULL;
     note->repeats = note->key == key ? note->repeats + 1 : 0;
-    note->key = key;
+    RECORD_SET(note->key, key);
     return note;
 }
 
