@@ -211,36 +211,35 @@ TEST(a_stall_begins_when_a_task_has_to_wait) {
     rouse_notify_destroy(mail);
 }
 
-static rouse_mutex *locks[2];
-static rouse_deadline patience;
+typedef struct crossing {
+    rouse_mutex *first, *second;
+    rouse_deadline patience;
+} crossing;
 
-static int lock_crosswise(void *first) {
-    rouse_mutex **mine = first, *other = locks[mine == locks];
+static int lock_crosswise(void *arg) {
+    const crossing *plan = arg;
     int both = (arrivals | 1) + 1;
-    CHECK(rouse_mutex_lock(*mine, ROUSE_FOREVER) == 0);
+    CHECK(rouse_mutex_lock(plan->first, ROUSE_FOREVER) == 0);
     arrivals++;
     AWAIT(arrivals >= both);
-    return rouse_mutex_lock(other, mine == locks ? patience : ROUSE_FOREVER);
+    return rouse_mutex_lock(plan->second, plan->patience);
 }
 
-static void cross_two_mutexes(rouse_deadline deadline) {
+static void cross_two_mutexes(crossing plans[2], rouse_deadline patience) {
     rouse_pool *pool = pool_of(2);
-    patience = deadline;
-    arrivals = 0;
-    CHECK(rouse_mutex_create(&locks[0]) == 0 && rouse_mutex_create(&locks[1]) == 0);
-    start(pool, lock_crosswise, &locks[0]);
-    start(pool, lock_crosswise, &locks[1]);
+    CHECK(rouse_mutex_create(&plans[0].first) == 0 && rouse_mutex_create(&plans[0].second) == 0);
+    plans[0].patience = patience;
+    plans[1] = (crossing){plans[0].second, plans[0].first, ROUSE_FOREVER};
+    start(pool, lock_crosswise, &plans[0]);
+    start(pool, lock_crosswise, &plans[1]);
 }
 
 static int deadlock_only_without_a_deadline(void) {
-    cross_two_mutexes(rouse_after(ROUSE_SEC(1000)));
-    for (int i = 0; i < 3; i++) {
-        rouse_sleep(ROUSE_MS(12));
-        examine();
-        CHECK(!finding_of(FINDING_DEADLOCK, true, 0));
-    }
-    AWAIT((examine(), examined.remarks.count == 2)); /* so both have long been in their waits */
-    cross_two_mutexes(ROUSE_FOREVER);
+    static crossing timed[2], endless[2];
+    cross_two_mutexes(timed, rouse_after(ROUSE_SEC(1000)));
+    AWAIT((examine(), examined.remarks.count == 2)); /* both have long been held */
+    CHECK(!finding_of(FINDING_DEADLOCK, true, 0));
+    cross_two_mutexes(endless, ROUSE_FOREVER);
     return await_finding(FINDING_DEADLOCK, true, CAUSE_BLOCKED_JOB, (uintptr_t)lock_crosswise)
                ->chain.count != 2;
 }

@@ -110,10 +110,10 @@ phrase duration_phrase(int64_t ns);
 #define LASTING(ns) duration_phrase(ns).text
 phrase time_phrase(const inquiry *in, int64_t time);               /* 03:12:45.120 */
 phrase function_phrase(const inquiry *in, uint64_t function);      /* compact (store.c:88) */
-phrase pool_phrase(const inquiry *in, uint32_t pool);              /* pool "cache" */
+phrase pool_phrase(const inquiry *in, uint32_t id);                /* pool "cache" */
 phrase thread_phrase(const inquiry *in, const cap_thread *thread); /* worker 2 of pool "cache" */
 phrase tid_phrase(const inquiry *in, uint32_t tid);
-phrase task_phrase(const inquiry *in, uint64_t task);                  /* task 7 "reload" */
+phrase task_phrase(const inquiry *in, uint64_t id);                    /* task 7 "reload" */
 phrase wait_phrase(const inquiry *in, unsigned wait, uint64_t object); /* mutex 0x5591 */
 phrase culprit_phrase(const inquiry *in, const blame *blamed);
 phrase blame_phrase(const inquiry *in, const blame *blamed); /* blocked in compact (...) */

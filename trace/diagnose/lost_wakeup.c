@@ -75,9 +75,9 @@ static phrase work_phrase(const inquiry *in, const pending *work) {
 
 static const char *const what_went_wrong[LOST_STEPS] = {
     [LOST_NOTIFY] = "no notify followed the push",
-    [LOST_LAST_LOOK] = "the notify found the worker awake, and its last look before it parked "
-                       "missed the work",
-    [LOST_UNPARK] = "the notify found the worker blocked, but its unpark never arrived",
+    [LOST_LAST_LOOK] =
+        "the notify found it awake, and its last look before parking missed the work",
+    [LOST_UNPARK] = "the notify found it blocked, but the unpark never arrived",
     [LOST_TASK_WAKE] = "the wake never reached the worker",
     [LOST_TIMER] = "its park did not end when the timer was due",
 };

@@ -249,7 +249,7 @@ void say_usage(inquiry *in, finding *found, const cap_usage *usage) {
 
 void say_samples(inquiry *in, finding *found, const cap_thread *thread) {
     const cap_sample *pair = thread ? samples_of(in->cap, thread) : NULL;
-    if (slept_throughout(pair))
+    if (pair && slept_throughout(pair))
         say_evidence(in, found,
                      "two samples %s apart show thread %u asleep in the kernel, with no context "
                      "switch between them.",

@@ -39,7 +39,8 @@ static source *create(void) {
 }
 
 static int out_of_memory(read_error *error) {
-    return read_fail(error, -ENOMEM, "no memory to read the recorder");
+    read_fail(error, -ENOMEM, "no memory to read the recorder");
+    return -ENOMEM;
 }
 
 static int open_process(source **opened, pid_t pid, read_error *error) {

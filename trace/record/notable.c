@@ -27,8 +27,7 @@ static uint64_t mix(uint64_t key, uint64_t value) {
  * it replaces only its own notes. */
 static void *claim(rec_table_id table, uint32_t *written, uint64_t duration, uint64_t key) {
     unsigned per_ring = region->tables[table].capacity / NOTE_RINGS;
-    unsigned magnitude =
-        63 - (unsigned)__builtin_clzll(duration / RECORD_GET(recorder.notable) | 1);
+    unsigned magnitude = 63 - (unsigned)__builtin_clzll(duration / recorder.notable | 1);
     unsigned ring = (magnitude < NOTE_MAGNITUDES ? magnitude : NOTE_MAGNITUDES - 1) * NOTE_LANES +
                     (unsigned)(key % NOTE_LANES);
     uint32_t turn = __atomic_fetch_add(&written[ring], 1, __ATOMIC_SEQ_CST);
@@ -170,8 +169,7 @@ static void note_if_stalled(rec_thread *self, uint64_t from) {
     int64_t timer_late = self->timers ? monotonic_ns() - self->next_timer : 0;
     int64_t late = ticks_to_ns(record_elapsed(ready_since, self->now));
     late = timer_late > late ? timer_late : late;
-    if (held <= RECORD_GET(recorder.notable) ||
-        (!self->descriptors && late <= RECORD_GET(recorder.slow_ns) / 2))
+    if (held <= recorder.notable || (!self->descriptors && late <= recorder.slow_ns / 2))
         return;
     rec_delay delay = gather(self, DELAY_STALL, from, (uint64_t)late);
     delay.tasks = tasks;

@@ -23,8 +23,8 @@ static _Atomic uint64_t next_refresh;
 
 /* Half the threshold is notable, since a late start and a long run can add up to a slow share. */
 static void apply_threshold(rec_header *header, int64_t slow_ns) {
-    RECORD_SET(recorder.slow_ns, slow_ns);
-    RECORD_SET(recorder.notable, (uint64_t)((double)slow_ns / 2e6 * (double)ticks.per_ms));
+    recorder.slow_ns = slow_ns;
+    recorder.notable = (uint64_t)((double)slow_ns / 2e6 * (double)ticks.per_ms);
     RECORD_SET(header->slow_ns, slow_ns);
 }
 

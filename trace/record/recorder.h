@@ -13,9 +13,10 @@
 #define RECORD_MOST_SLOW_NS INT64_C(3600000000000)
 
 typedef struct recorder_limits {
-    uint64_t tiny;    /* ticks; shorter jobs fold */
-    uint64_t notable; /* ticks; longer jobs, delays and broadcasts take the slow paths below */
-    int64_t slow_ns;  /* the threshold of a slow broadcast */
+    uint64_t tiny; /* ticks; shorter jobs fold */
+    _Atomic uint64_t
+        notable; /* ticks; longer jobs, delays and broadcasts take the slow paths below */
+    _Atomic int64_t slow_ns; /* the threshold of a slow broadcast */
 } recorder_limits;
 
 extern __attribute__((visibility("hidden"))) recorder_limits recorder;

@@ -53,7 +53,7 @@ static rec_reading take_reading(rec_slot *slot, const rec_reading *latest) {
 static void keep(rec_slot *slot, rec_reading reading) {
     slot->readings[slot->readings_taken % RECORD_READINGS] = reading;
     slot->readings_taken++;
-    slot->thread.next_sample = slot->thread.now + RECORD_GET(recorder.notable) / 2;
+    slot->thread.next_sample = slot->thread.now + recorder.notable / 2;
 }
 
 void record_sample(rec_thread *self) {
