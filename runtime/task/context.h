@@ -20,7 +20,7 @@ uint64_t task_current_id(void);
  * handle is stored before the task can start. It serves for rouse_task_cancel until it is detached.
  */
 struct outcome;
-int task_spawn_owned(rouse_pool *pool, rouse_task **task, const char *name, rouse_fn fn, void *arg,
-                     void (*finished)(void *owner, struct outcome *result), void *owner);
+int task_spawn_owned(rouse_pool *pool, rouse_task **handle, const char *name, rouse_fn fn,
+                     void *arg, void (*finished)(void *owner, struct outcome *result), void *owner);
 
 #endif

@@ -168,7 +168,7 @@ void task_finish(rouse_task *task) {
     }
     task->on_panic = self->pool->config.on_panic;
     task->hook_arg = self->pool->config.hook_arg;
-    uint32_t flags = task->flags |= TASK_FINISHED;
+    uint32_t flags = atomic_fetch_add(&task->flags, TASK_FINISHED) + TASK_FINISHED;
     if (flags & TASK_JOINING)
         latch_set(task->joiner);
     if (flags & TASK_RELEASED)
@@ -181,7 +181,7 @@ void task_finish(rouse_task *task) {
 
 void task_notice_arrived(rouse_task *task) {
     worker *self = task->worker;
-    uint32_t flags = task->flags &= ~(uint32_t)TASK_NOTICE;
+    uint32_t flags = atomic_fetch_sub(&task->flags, TASK_NOTICE) - TASK_NOTICE;
     if (is_over(flags))
         recycle(task);
     if (flags & TASK_FINISHED)
@@ -189,7 +189,8 @@ void task_notice_arrived(rouse_task *task) {
 }
 
 static void release_finished(rouse_task *task) {
-    if (likely(!(task->flags & TASK_NOTICE)) || is_over(task->flags |= TASK_RELEASED))
+    if (likely(!(task->flags & TASK_NOTICE)) ||
+        is_over(atomic_fetch_or(&task->flags, TASK_RELEASED) | TASK_RELEASED))
         recycle(task);
 }
 
