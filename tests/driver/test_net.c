@@ -182,6 +182,7 @@ THREAD_TEST(a_unix_datagram_waits_for_room_that_others_took) {
         actor sender;
         actor_start(&sender, kind, send_to_full_queue, server.address);
         actor_await_waiting(&sender);
+        usleep(5000); /* past the one edge that a new watch always gets */
         CHECK_EQ(read_one_byte(server.io), 1);
         CHECK_EQ(actor_finish(&sender), 1);
     }

@@ -143,6 +143,33 @@ THREAD_TEST(destroy_awaits_a_running_callback) {
     return 0;
 }
 
+static void hold_up(void *closed) {
+    wait_at_gate(closed);
+}
+
+static int set_both(void *arg) {
+    probe *pair = arg;
+    return rouse_timer_reset(pair[0].timer, rouse_at(0)) |
+           rouse_timer_reset(pair[1].timer, rouse_at(0));
+}
+
+THREAD_TEST(a_reset_from_afar_overrides_a_timer_that_is_next_to_fire) {
+    rouse_pool *pool = service_pool(1);
+    gate closed = {0};
+    probe pair[2] = {0};
+    CHECK_OK(rouse_timer_create(pool, &pair[0].timer, hold_up, &closed));
+    CHECK_OK(rouse_timer_create(pool, &pair[1].timer, note, &pair[1]));
+    CHECK_OK(rouse_spawn(pool, set_both, pair));
+    AWAIT(closed.arrived);
+    CHECK_OK(rouse_timer_reset(pair[1].timer, rouse_after(ROUSE_SEC(3600))));
+    closed.open = true;
+    CHECK_OK(rouse_install(pool, do_nothing, NULL));
+    CHECK_EQ(rouse_timer_cancel(pair[1].timer), ROUSE_TIMER_PENDING);
+    rouse_timer_destroy(pair[0].timer);
+    rouse_timer_destroy(pair[1].timer);
+    return rouse_pool_destroy(pool) | pair[1].calls;
+}
+
 /* Each reset ends in exactly one of a call and a cancel that found it pending. */
 ANY_CALLER_TEST(a_cancel_from_afar_tells_the_truth) {
     rouse_pool *pool = service_pool(1);
@@ -220,6 +247,7 @@ int main(void) {
         cmocka_unit_test(a_callback_may_destroy_a_timer_that_is_due_too),
         cmocka_unit_test(timers_go_on_while_a_callback_waits_for_work),
         cmocka_unit_test(destroy_awaits_a_running_callback),
+        cmocka_unit_test(a_reset_from_afar_overrides_a_timer_that_is_next_to_fire),
         cmocka_unit_test(a_cancel_from_afar_tells_the_truth),
         cmocka_unit_test(a_timer_may_outlive_its_pool),
         cmocka_unit_test(a_shutdown_loses_no_work_that_a_callback_spawned),
