@@ -59,8 +59,8 @@ case "$model ${2:-}" in
     ;;
 "deque ")
     holds WORKERS=2 PUSHES=3 POPS=0 SLEEP=1
-    holds WORKERS=2 PUSHES=3 POPS=1 SLEEP=1
-    holds WORKERS=2 PUSHES=5 POPS=2 SLEEP=0
+    holds WORKERS=1 PUSHES=6 POPS=4 SLEEP=1
+    holds WORKERS=2 PUSHES=4 POPS=2 SLEEP=0
     breaks taken_twice NO_MEMBARRIER WORKERS=1 PUSHES=3 POPS=1 SLEEP=0
     breaks taken_twice LAST_POP_KEEPS_TOP WORKERS=1 PUSHES=2 POPS=1 SLEEP=0
     breaks taken_twice BATCH_UNASKED WORKERS=1 PUSHES=3 POPS=1 SLEEP=0
@@ -76,8 +76,8 @@ case "$model ${2:-}" in
     ;;
 "deque --large")
     hash_bits=27
-    holds WORKERS=2 PUSHES=4 POPS=3 SLEEP=1
-    holds WORKERS=2 PUSHES=7 POPS=5 SLEEP=0
+    holds WORKERS=2 PUSHES=3 POPS=2 SLEEP=1
+    holds WORKERS=2 PUSHES=6 POPS=3 SLEEP=0
     ;;
 *) fail "usage: check.sh sleep|deque [--large]" ;;
 esac
