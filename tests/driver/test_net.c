@@ -1,6 +1,7 @@
 /* Addresses and sockets, on the loopback interface only. */
 #include "runtime/task/address.h"
 #include "tests/driver/sockets.h"
+#include "trace/record/recorder.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -162,7 +163,11 @@ static int send_to_full_queue(void *address) {
     rouse_address to;
     CHECK_OK(rouse_datagram_bind(&io, ABSTRACT("latecomer")));
     CHECK_EQ(rouse_resolve(address, &to, 1, PATIENTLY), 1);
+    rouse_time start = rouse_now();
+    uint64_t steps = record_self()->finished;
     int size = (int)rouse_send_to(io, "x", 1, &to, ROUSE_FOREVER);
+    CHECK((rouse_time)(record_self()->finished - steps) <=
+          2 + (rouse_now() - start) / ROUSE_MS(10));
     rouse_close(io);
     return size;
 }
@@ -182,7 +187,7 @@ THREAD_TEST(a_unix_datagram_waits_for_room_that_others_took) {
         actor sender;
         actor_start(&sender, kind, send_to_full_queue, server.address);
         actor_await_waiting(&sender);
-        usleep(5000); /* past the one edge that a new watch always gets */
+        usleep(5000); /* time in which to spin */
         CHECK_EQ(read_one_byte(server.io), 1);
         CHECK_EQ(actor_finish(&sender), 1);
     }

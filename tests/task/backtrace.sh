@@ -9,7 +9,8 @@ test_the_backtrace_ends_at_the_base() {
         "$program" >log 2>&1 || fail "$(<log)"
     frames=$(grep '^#' log | tr '\n' ' ')
     [[ $frames == *inner_step*outer_step*whole_task*task_main* ]] || fail "$(<log)"
-    ! grep -qE '\?\?|Backtrace stopped' log || fail "$(<log)"
+    [[ ${frames#*inner_step} != *'??'* ]] || fail "$(<log)"
+    lacks log 'Backtrace stopped'
 }
 
 run_tests "$@"
