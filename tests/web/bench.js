@@ -70,7 +70,7 @@ const timeFrames = (page) => page.evaluate(async () => {
   const { moveTo } = await import('./actions.js');
   const pen = document.getElementById('canvas').getContext('2d');
   const times = [];
-  for (let i = 0; i < 30; i++) {
+  for (let i = 0; i < 45; i++) {
     await new Promise(requestAnimationFrame);
     const { from, to } = window.state.view;
     moveTo({ from: from + (to - from) / 80, to: to + (to - from) / 80 });
@@ -82,16 +82,25 @@ const timeFrames = (page) => page.evaluate(async () => {
   return times;
 });
 
-async function browser() {
-  const chromium = await startBrowser();
-  const context = await chromium.newContext({ viewport: { width: 1920, height: 1080 } });
-  const blank = await context.newPage();
+/** From the moment that the server has the capture, through loading the page, to its first frame. */
+async function firstPicture(chromium, label, events, target) {
+  const blank = await chromium.newPage({ viewport: { width: 1920, height: 1080 } });
+  await sleep(1000); // for the new tab's own start to be over
   let readAt;
-  const server = await synthetic(EVENTS, 64, { onLine: () => { readAt ??= performance.now(); } });
+  const server = await synthetic(events, 64, { onLine: () => { readAt ??= performance.now(); } });
   const page = await openPage({ newPage: () => blank }, server.address);
   await waitFor(page, (state) => state.timeline);
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
-  report('first picture after the capture is read', performance.now() - readAt, 'ms', 1000);
+  report(`first picture, ${events} events${label}`, performance.now() - readAt, 'ms', target);
+  return { page, server };
+}
+
+async function browser() {
+  const chromium = await startBrowser();
+  const small = await firstPicture(chromium, ', in a browser just started', 10e3);
+  await small.page.close();
+  await small.server.stop();
+  const { page, server } = await firstPicture(chromium, '', EVENTS, 1000);
   let heap = 0;
   for (const unfolded of [false, true]) {
     const frames = [];

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, before, test } from 'node:test';
 import { openPage, settled, startBrowser, waitFor } from './chromium.js';
-import { HOSTILE, HOSTILE_SHOWN, serve, synthetic, workload } from './servers.js';
+import { HOSTILE, HOSTILE_SHOWN, serve, synthetic, until, workload } from './servers.js';
 
 let browser;
 before(async () => { browser = await startBrowser(); });
@@ -213,6 +213,21 @@ test('attached: stopped, then exited with its last moments on view', async () =>
     await shows(page, '#banner', 'has exited');
     await settled(page);
     assert.ok(await pixelsOf(page, '--running') > 0);
+  });
+});
+
+test('a server that falls silent is not called live', async () => {
+  await visit(await workload(1, 'cache'), async (page, server) => {
+    await page.clock.install();
+    await waitFor(page, (state, seen) => state.process?.now > seen,
+      await waitFor(page, (state) => state.process?.now));
+    process.kill(server.pid, 'SIGSTOP');
+    await until(async () => {
+      await page.clock.fastForward(13e3);
+      return await read(page, 'connection') === 'lost';
+    });
+    process.kill(server.pid, 'SIGCONT');
+    await waitFor(page, (state) => state.connection === 'open');
   });
 });
 

@@ -30,7 +30,7 @@ async function tour(page, shoot) {
   await page.keyboard.press('s');
   await page.keyboard.press('s');
   await shoot('broadcast');
-  await page.locator('#search').fill('handle_request');
+  await page.locator('#search').fill('reload_config');
   await page.keyboard.press('Enter');
   await waitFor(page, (state) => state.inspection?.events.length);
   await page.locator('#search').fill('');

@@ -64,9 +64,22 @@ snapshot *snapshot_retain(snapshot *held) {
     return held;
 }
 
+static void *build_lanes(void *arg) {
+    snapshot *held = arg;
+    held->lanes = lanes_build(held->cap, held->end);
+    return NULL;
+}
+
+static void await_indexer(snapshot *held) {
+    if (held->indexing)
+        pthread_join(held->indexer, NULL);
+    held->indexing = false;
+}
+
 void snapshot_release(snapshot *held) {
     if (!held || --held->references)
         return;
+    await_indexer(held);
     lanes_free(held->lanes);
     diagnosis_free(&held->found);
     capture_free(held->cap);
@@ -74,8 +87,9 @@ void snapshot_release(snapshot *held) {
 }
 
 const lanes *snapshot_lanes(snapshot *held) {
+    await_indexer(held);
     if (!held->lanes)
-        held->lanes = lanes_build(held->cap, held->end);
+        build_lanes(held);
     return held->lanes;
 }
 
@@ -243,6 +257,12 @@ void observer_tidy(observer *self) {
     for (snapshot **each = self->pauses; each < self->pauses + PAUSES; each++)
         if (*each && now - (*each)->used_at > PAUSE_LASTS)
             replace(each, NULL);
+}
+
+void observer_prepare(observer *self) {
+    snapshot *fixed = self->fixed;
+    if (fixed)
+        fixed->indexing = pthread_create(&fixed->indexer, NULL, build_lanes, fixed) == 0;
 }
 
 bool observer_is_live(const observer *self) {

@@ -9,6 +9,7 @@
 #include "web/server/lanes.h"
 #include "web/server/server.h"
 
+#include <pthread.h>
 #include <time.h>
 
 typedef struct snapshot {
@@ -18,7 +19,9 @@ typedef struct snapshot {
     int64_t end; /* the time up to which its events were read */
     capture *cap;
     diagnosis found; /* only of a sample */
-    lanes *lanes;    /* see snapshot_lanes */
+    bool indexing;   /* `indexer` owns `lanes` until it has been joined */
+    pthread_t indexer;
+    lanes *lanes; /* see snapshot_lanes */
 } snapshot;
 
 snapshot *snapshot_retain(snapshot *held);
@@ -30,6 +33,8 @@ typedef struct observer observer;
 /* Takes over `input`, even if it fails and returns NULL. */
 observer *observer_create(server_input input, int64_t threshold_ns);
 void observer_destroy(observer *self);
+/* Starts to index a fixed capture on another thread, while the browser loads the page. */
+void observer_prepare(observer *self);
 bool observer_is_live(const observer *self);
 
 typedef enum {

@@ -42,6 +42,7 @@ static void *serve(void *arg) {
     rouse_web *web = arg;
     http *server = &web->http;
     pthread_setname_np(pthread_self(), "rouse-web");
+    observer_prepare(server->observer);
     int64_t ticked_at = clock_ns(CLOCK_MONOTONIC), cpu_at_tick = 0;
     for (bool serving = true; serving;) {
         bool watched = streams_are_open(&server->clients);

@@ -3,10 +3,12 @@
 #include "web/server/labels.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* What one reply may hold, over all its lanes. */
 #define MAX_PIXELS 262144
 #define MAX_SLICES 24000
+#define MAX_STRETCHES 6000
 #define MAX_MARKS 4000
 
 #define OVERVIEW_PIXELS 240
@@ -16,10 +18,11 @@
 typedef struct painter {
     const lanes *all;
     int64_t from, to;
-    unsigned width;  /* of the screen */
-    unsigned pixels; /* of each lane's mix */
-    int64_t grain;   /* slices shorter than this merge with their neighbours */
-    size_t marks;    /* the most that one lane may show */
+    unsigned width;   /* of the screen */
+    unsigned pixels;  /* of each lane's mix */
+    int64_t grain;    /* slices shorter than this merge with their neighbours */
+    size_t marks;     /* the most that one lane may show */
+    size_t stretches; /* likewise; with more, it gets a mix */
     labels labels;
     bool shown[]; /* by lane */
 } painter;
@@ -59,7 +62,7 @@ static void add_mix(cJSON *json, const painter *self, const lane *of) {
 static void add_states(cJSON *json, const painter *self, const lane *of) {
     size_t first = lane_seek(of->stretches, 0, self->from);
     size_t end = lane_seek(of->stretches, first, self->to);
-    if (end - first > self->pixels / 4) {
+    if (end - first > self->stretches) {
         add_mix(json, self, of);
         return;
     }
@@ -292,13 +295,11 @@ static void add_threads(cJSON *list, painter *self, const timeline_query *query)
         shown += self->shown[i];
         rows += self->shown[i] ? 1 + jobs + spans : 0;
     }
-    size_t pixels = MAX_PIXELS / (shown + 1) + 1, slices = MAX_SLICES / (rows + 1) + 1;
-    self->pixels = pixels < query->width ? (unsigned)pixels : query->width;
-    self->grain = (self->to - self->from) /
-                  (int64_t)(slices < query->width / 3 + 1 ? slices : query->width / 3 + 1);
-    self->marks = MAX_MARKS / (shown + 1) + 1;
-    if (self->marks > query->width / 3 + 32)
-        self->marks = query->width / 3 + 32;
+    self->pixels = (unsigned)MIN(MAX_PIXELS / (shown + 1) + 1, query->width);
+    size_t slices = MIN(MAX_SLICES / (rows + 1), query->width / 3) + 1;
+    self->grain = (self->to - self->from) / (int64_t)slices;
+    self->marks = MIN(MAX_MARKS / (shown + 1) + 1, query->width / 3 + 32);
+    self->stretches = MIN(MAX_STRETCHES / (shown + 1), query->width / 4);
 }
 
 cJSON *timeline_json(const lanes *all, const timeline_query *query) {

@@ -6,6 +6,7 @@ import { clamp, frame, span } from './view.js';
 
 export const TASKS_PER_PAGE = 50;
 const MAX_WIDTH = 8192;
+const LONGEST_SILENCE_MS = 12e3; // the server's ticks are at most 10 s apart
 
 let liveSpan = 10e9;
 /** Counts changes of what is looked at, so that a reply about something else is dropped. */
@@ -92,6 +93,31 @@ const loadTasks = oneAtATime(async () => {
   else update({ tasks });
 }, report);
 
+let recentre = 0;
+
+/** While the last reply still covers the view in enough detail, the next waits for a lull. */
+function viewMoved() {
+  const { following, timeline, view } = state;
+  clearTimeout(recentre);
+  if (following) return;
+  const covered = timeline && timeline.from <= Math.max(view.from, 0) && timeline.to >= view.to
+    && span(timeline) < 2 * span(view);
+  if (covered) recentre = setTimeout(loadTimeline, 100);
+  else loadTimeline();
+}
+
+let silence = 0;
+
+/** A stopped process takes its embedded server with it, and the stream just falls silent. */
+function expectNews() {
+  clearTimeout(silence);
+  silence = setTimeout(() => {
+    if (!state.fixed && !document.hidden && state.connection === 'open') {
+      update({ connection: 'lost' });
+    }
+  }, LONGEST_SILENCE_MS);
+}
+
 function listen() {
   const stream = new EventSource(link('stream'));
   /** @type {(name: string, handle: (data: any) => void) => void} */
@@ -111,13 +137,15 @@ export function startLoading() {
   document.addEventListener('visibilitychange', () => {
     stream.close();
     if (!document.hidden) stream = listen();
+    expectNews();
   });
+  watch(['process'], expectNews);
   watch(['process'], () => {
     if (!state.following && state.timeline) return;
     loadTimeline();
     loadBroadcasts();
   });
-  watch(['view'], () => state.following || loadTimeline());
+  watch(['view'], viewMoved);
   watch(['following', 'snapshot', 'viewport'], loadTimeline);
   watch(['following', 'snapshot'], loadBroadcasts);
   watch(['process', 'broadcastId'], loadBroadcast);

@@ -105,7 +105,7 @@ export function paintArrows(scene) {
   /** @type {Point[]} */
   const taken = [];
   middles.sort((a, b) => span(b.arrow) - span(a.arrow));
-  for (const { arrow, at } of boldMiddles.some((each) => each.at) ? boldMiddles : middles) {
+  for (const { arrow, at } of bold.length ? boldMiddles : middles) {
     if (!at || taken.length === (rest.length > CROWD ? 1 : MAX_LABELS)) continue;
     if (taken.some(({ x, y }) => Math.abs(x - at.x) < 90 && Math.abs(y - at.y) < 18)) continue;
     taken.push(at);

@@ -2,9 +2,10 @@
 /** @import {Finding, Item, Lane, Range, Timeline} from './types.js' */
 /** @import {Box, Layout} from './layout.js' */
 import { fitText, hatch } from './canvas.js';
-import { CUT, MERGED, MIXED, OPEN, level } from './decode.js';
+import { CUT, MERGED, OPEN } from './decode.js';
 import { clock, duration } from './format.js';
 import { GUTTER, RULER, rowBounds } from './layout.js';
+import { paintMix } from './paint-mix.js';
 import { ruler } from './view.js';
 
 /**
@@ -16,7 +17,7 @@ import { ruler } from './view.js';
  * @property {Timeline} timeline
  * @property {Layout} layout
  * @property {Box[]} boxes those on the screen
- * @property {number} scroll
+ * @property {() => boolean} hasTime for work that can wait; if not, another frame follows
  * @property {number} height of the canvas
  * @property {number} startedUs
  * @property {string} search in lower case
@@ -32,40 +33,6 @@ export function extent({ scale }, { from, to }) {
   const x = Math.max(Math.round(scale.x(from)), scale.left - 2);
   const right = Math.min(Math.round(scale.x(to)), scale.right + 2);
   return right < x ? null : { x, width: Math.max(right - x, 1) };
-}
-
-/** @param {string} colour as #rrggbb */
-const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-
-/** @type {WeakMap<Lane, {key: string, image: HTMLCanvasElement}>} */
-const mixImages = new WeakMap();
-
-/**
- * Each column of pixels is a stack of its states. It is drawn once, then only moved and stretched.
- * @type {(scene: Scene, lane: Lane, mix: string, height: number) => HTMLCanvasElement}
- */
-function mixImage({ palette }, lane, mix, height) {
-  const key = `${palette.blocked} ${height}`;
-  const known = mixImages.get(lane);
-  if (known?.key === key) return known.image;
-  const width = mix.length / MIXED.length;
-  const pixels = new ImageData(width, height);
-  const words = new Uint32Array(pixels.data.buffer);
-  const inks = new Uint32Array(
-    Uint8Array.from(MIXED.flatMap((name) => [...channels(palette[name]), 255])).buffer);
-  for (let x = 0; x < width; x++) {
-    for (let state = 0, sum = 0, y = 0; state < MIXED.length; state++) {
-      const share = level(mix, x * MIXED.length + state);
-      sum += share;
-      const least = state === 0 && share > 0 ? 1 : 0;
-      const until = Math.min(Math.max(Math.round(sum * height), least), height);
-      for (; y < until; y++) words[(height - 1 - y) * width + x] = inks[state];
-    }
-  }
-  const image = Object.assign(document.createElement('canvas'), { width, height });
-  image.getContext('2d')?.putImageData(pixels, 0, 0);
-  mixImages.set(lane, { key, image });
-  return image;
 }
 
 /**
@@ -86,12 +53,9 @@ function nameState(scene, box, lane, state) {
 
 /** @type {(scene: Scene, box: Box, lane: Lane) => void} */
 function paintStates(scene, box, lane) {
-  const { pen, palette, scale, timeline } = scene;
+  const { pen, palette } = scene;
   if (lane.mix) {
-    const left = scale.x(timeline.from);
-    pen.imageSmoothingEnabled = false;
-    pen.drawImage(mixImage(scene, lane, lane.mix, box.band), left, box.bandTop,
-      scale.x(timeline.to) - left, box.band);
+    paintMix(scene, box, lane.mix);
     return;
   }
   // Rest is drawn first, so that work shorter than a pixel is not painted over.

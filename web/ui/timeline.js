@@ -16,6 +16,7 @@ import { selectedFinding, state, threadOf, update, watch } from './store.js';
 import { clamp, pan, scale, span, zoom } from './view.js';
 
 const PANEL_LEAST = 216;
+const FRAME_BUDGET_MS = 3;
 const MAX_THREADS = 256;
 
 const scroller = byId('lanes');
@@ -56,9 +57,15 @@ export function draw() {
   pen.fillRect(0, 0, size.width, size.height);
   if (!timeline?.threads.length || !process) return;
   const scroll = scroller.scrollTop;
+  const deadline = performance.now() + FRAME_BUDGET_MS;
+  const hasTime = () => {
+    if (state.following || performance.now() < deadline) return true;
+    redraw();
+    return false;
+  };
   /** @type {Scene} */
   const scene = {
-    pen, palette, view, timeline, layout, scroll, scale: currentScale(), height: size.height,
+    pen, palette, view, timeline, layout, hasTime, scale: currentScale(), height: size.height,
     boxes: boxesBetween(layout, scroll, scroll + size.height), startedUs: process.started_unix_us,
     search: state.search.trim().toLowerCase(), findings: state.findings?.findings ?? [],
     finding: selectedFinding(),
