@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define RING 64
-#define MAX_OBJECTS 64
 #define MAX_MODULES 2
 
 static rouse_mutex *mutex;
@@ -65,15 +64,19 @@ static void write_ring(FILE *file, size_t index) {
     fwrite(latest, sizeof latest, 1, file);
 }
 
+static bool is_worth_keeping(rec_table_id id, uint32_t index) {
+    const void *item = region_item(id, index);
+    if (id == TABLE_DELAYS || id == TABLE_BROADCASTS)
+        return ((const rec_note *)item)->sequence != 0;
+    if (id == TABLE_OBJECTS)
+        return ((const rec_object *)item)->state != OBJECT_FREE;
+    return id != TABLE_MODULES || index < MAX_MODULES;
+}
+
 static uint32_t write_table(FILE *file, rec_table_id id) {
     uint32_t count = 0;
-    uint32_t limit = id == TABLE_OBJECTS   ? MAX_OBJECTS
-                     : id == TABLE_MODULES ? MAX_MODULES
-                                           : UINT32_MAX;
-    bool notes = id == TABLE_DELAYS || id == TABLE_BROADCASTS;
-    for (uint32_t i = 0; i < region_used(id == TABLE_RINGS ? TABLE_THREADS : id) && i < limit;
-         i++) {
-        if (notes && !((const rec_note *)region_item(id, i))->sequence)
+    for (uint32_t i = 0; i < region_used(id == TABLE_RINGS ? TABLE_THREADS : id); i++) {
+        if (!is_worth_keeping(id, i))
             continue;
         if (id == TABLE_RINGS)
             write_ring(file, i);
