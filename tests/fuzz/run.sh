@@ -46,7 +46,7 @@ seed query state findings stream broadcasts/1 'broadcasts?from=-2s&to=1.5ms&pool
 for target in "${targets[@]}"; do
     [[ -v short_runs[$target] ]] || { echo "the targets are: ${!short_runs[*]}" >&2 && exit 2; }
     length=(-seed=1 -runs="${short_runs[$target]}")
-    [[ -z $seconds ]] || length=(-max_total_time="$seconds")
+    [[ -z $seconds ]] || length=(-max_total_time="$seconds" -use_value_profile=1)
     "$build/tests/fuzz/fuzz_$target" "${length[@]}" -timeout=30 -rss_limit_mb=1024 \
         -malloc_limit_mb=256 -artifact_prefix="$build/failures/$target-" "$target" >log 2>&1 ||
         { grep -v '^#[0-9]' log | tail -n 60 && exit 1; }
