@@ -88,6 +88,8 @@ ANY_CALLER_TEST(a_child_can_be_killed_until_it_is_reaped) {
 }
 
 ANY_CALLER_TEST(a_failed_start_names_the_program) {
+    if (UNDER_QEMU) /* its vfork is a fork, so posix_spawn never hears of a failure */
+        return 0;
     rouse_process *process;
     rouse_process_config config = COMMAND("rouse-no-such-program");
     CHECK_FAILS(rouse_process_spawn(&process, &config), -ENOENT, "rouse-no-such-program");
@@ -142,7 +144,7 @@ static int note_lateness(void *worst) {
     return 0;
 }
 
-#define TOUCHED ((size_t)1 << (UNDER_SANITIZER ? 24 : 30))
+#define TOUCHED ((size_t)1 << (UNDER_SANITIZER || UNDER_QEMU ? 24 : 30))
 
 static int touch(void *memory) {
     return madvise(memory, TOUCHED, MADV_POPULATE_WRITE) == 0 ? 0 : -errno;

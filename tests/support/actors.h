@@ -38,6 +38,8 @@ static inline void check_equal(long long actual, long long expected, const char 
 #define UNDER_SANITIZER UNDER_TSAN
 #endif
 
+#define UNDER_QEMU (getenv("ROUSE_EMULATED") != NULL)
+
 /* Only guards against a hang. */
 #define PATIENTLY rouse_after(ROUSE_SEC(60))
 

@@ -105,8 +105,8 @@ static int block_in_a_new_pool(void) {
 THREAD_TEST(a_forked_child_has_threads_of_its_own) {
     rouse_pool *pool = service_pool(1);
     CHECK_OK(rouse_block_on(pool, call_in_turn, &(pid_t){0}));
-    /* ThreadSanitizer does not support new threads after a fork among several. */
-    if (!UNDER_TSAN)
+    /* Neither ThreadSanitizer nor qemu supports new threads after a fork among several. */
+    if (!UNDER_TSAN && !UNDER_QEMU)
         CHECK_OK(run_in_child(block_in_a_new_pool, NULL, 0));
     return rouse_pool_destroy(pool);
 }

@@ -1,13 +1,14 @@
-/* Many tasks, timers and connections. Sanitizers multiply the cost, so they get fewer. */
+/* Many tasks, timers and connections. Sanitizers and qemu multiply the cost, so they get fewer. */
 #include "tests/driver/sockets.h"
 
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#define TASKS (UNDER_SANITIZER ? 500 : 100000)
-#define TIMERS (UNDER_SANITIZER ? 30000 : 1000000)
-#define CONNECTIONS (UNDER_SANITIZER ? 200 : 10000)
+#define SCALED_DOWN (UNDER_SANITIZER || UNDER_QEMU)
+#define TASKS (SCALED_DOWN ? 500 : 100000)
+#define TIMERS (SCALED_DOWN ? 30000 : 1000000)
+#define CONNECTIONS (SCALED_DOWN ? 200 : 10000)
 
 static atomic_int asleep;
 
@@ -32,7 +33,7 @@ TEST(sleeping_tasks_take_6_kib_each) {
     printf("%d sleeping tasks: %.2f KiB resident each, and %.2f KiB of page tables\n", count, each,
            tables);
     CHECK_OK(rouse_group_destroy(group));
-    if (!UNDER_SANITIZER && !getenv("ROUSE_EMULATED") && getpagesize() == 4096) {
+    if (!SCALED_DOWN && getpagesize() == 4096) {
         CHECK(each <= 6);
         /* The idle workers give most of it back. */
         AWAIT(number_in_file("/proc/self/status", "VmRSS:") - before < 2 * count);
@@ -58,8 +59,7 @@ static int exhaust_the_mappings(void) {
 }
 
 TEST(without_guard_regions_the_limit_is_named_and_accepted_tasks_run) {
-    if (UNDER_SANITIZER || getenv("ROUSE_EMULATED") ||
-        number_in_file("/proc/sys/vm/max_map_count", "") > 1 << 20)
+    if (SCALED_DOWN || number_in_file("/proc/sys/vm/max_map_count", "") > 1 << 20)
         skip();
     CHECK_OK(run_in_child(exhaust_the_mappings, NULL, 0));
 }
@@ -101,7 +101,7 @@ static int serve_echo(void *listener) {
 }
 
 static int hold_connections(void *address) {
-    static rouse_io *clients[CONNECTIONS];
+    static rouse_io *clients[10000];
     for (int i = 0; i < CONNECTIONS; i++)
         CHECK_OK(rouse_connect(&clients[i], address, PATIENTLY));
     for (int i = 0; i < CONNECTIONS; i++)
@@ -137,7 +137,7 @@ TEST(ten_thousand_connections_are_served_at_once) {
     endpoint server = listening("127.0.0.1:0");
     memcpy(server_address, server.address, sizeof server_address);
     CHECK_OK(rouse_task_spawn(pool, NULL, serve_echo, server.io));
-    CHECK_OK(UNDER_SANITIZER ? run_clients() : run_in_child(run_clients, NULL, 0));
+    CHECK_OK(SCALED_DOWN ? run_clients() : run_in_child(run_clients, NULL, 0));
     CHECK_OK(rouse_pool_destroy(pool));
     rouse_close(server.io);
 }
