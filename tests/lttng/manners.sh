@@ -3,6 +3,9 @@
 # shellcheck source=tests/lttng/tracing.sh
 source "$(dirname "$0")/tracing.sh"
 
+# In a forked child, LeakSanitizer would warn into whatever has become standard error.
+export ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0
+
 has_provider() { grep -q librouse-lttng "/proc/$patient/maps"; }
 
 runs_as_usual() {
@@ -13,7 +16,7 @@ runs_as_usual() {
     ((answer == 0)) || fail "a child with a pool ended with $answer"
     expect 0 rouse state "$patient"
     discharge
-    ! grep -v 'LeakSanitizer\|Running thread' patient*.err || fail "the service printed something"
+    ! grep . patient*.err || fail "the service printed something"
 }
 
 test_with_no_daemon() {
