@@ -5,7 +5,8 @@
 #   ROUSE_BUILD_DIR=$PWD/build/default SEEDS=20 tests/diagnose/scenarios.sh
 #
 # Nothing may ever be wrong or missed. A loaded machine can truly keep a worker off the CPU, or blur
-# the evidence, so 95% must be right only when SEEDS is given. FIRST_SEED moves the range.
+# the evidence, so 95% must be right only when SEEDS is given. FIRST_SEED moves the range, and ONLY
+# names the scenarios to play.
 # shellcheck source=tests/support/sandbox.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../support/sandbox.sh"
 stage "$ROUSE_BUILD_DIR/examples/scenario"
@@ -60,6 +61,7 @@ play_all() {
     local name names
     local -A pids
     mapfile -t names < <("$bin/scenario" --help | sed '1,/^Scenarios/d' | awk '{print $1}')
+    [[ -z ${ONLY:-} ]] || read -ra names <<<"$ONLY"
     if ((tracing)); then
         lttng create all --output "$work/trace"
         lttng enable-channel -u --subbuf-size 1M --num-subbuf 8 all
@@ -78,7 +80,7 @@ play_all() {
 print_table() {
     awk '{ if (!seen[$1]++) names[++count] = $1; cell[$1, $2, $3]++; cell["all", $2, $3]++ }
          END { names[++count] = "all"; split("live saved trace", sources)
-               printf "%-18s %-14s %-14s %s\n", "right/unknown/no_cpu/wrong", "live", "saved", "trace"
+               printf "%-26s %-14s %-14s %s\n", "right/unknown/no_cpu/wrong", "live", "saved", "trace"
                for (i = 1; i <= count; i++) {
                    printf "%-26s", names[i]
                    for (j = 1; j <= 3; j++) {
