@@ -82,7 +82,7 @@ const timeFrames = (page) => page.evaluate(async () => {
   return times;
 });
 
-/** From the moment that the server has the capture, through loading the page, to its first frame. */
+/** From when the server has the capture, through loading the page, to its first frame. */
 async function firstPicture(chromium, label, events, target) {
   const blank = await chromium.newPage({ viewport: { width: 1920, height: 1080 } });
   await sleep(1000); // for the new tab's own start to be over

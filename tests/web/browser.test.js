@@ -24,15 +24,22 @@ async function visit(server, walk, options) {
 const read = (page, key) => page.evaluate((name) => window.state[name], key);
 const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 
-/** The one click from the URL to the cause. Returns the finding, once it is framed. */
-async function openFinding(page, wanted) {
-  const { id } = await waitFor(page, (state, fields) => state.findings?.findings.find((finding) =>
-    Object.entries(fields).every(([key, value]) => finding[key] === value)), wanted);
-  await page.locator(`[data-finding="${id}"]`).click();
+/**
+ * The one click from the URL to the cause. Returns the finding, once it is framed. A scenario may
+ * repeat its trouble just as the click lands, and then it takes another.
+ */
+const openFinding = (page, wanted) => until(async () => {
+  const fits = (finding) => Object.entries(wanted).every(([key, value]) => finding[key] === value);
+  const listed = (await read(page, 'findings'))?.findings.find(fits);
+  if (!listed) return null;
+  await page.locator(`[data-finding="${listed.id}"]`).click();
   await waitFor(page, (state) => !state.following && state.reveal);
   await settled(page);
-  return (await read(page, 'findings')).findings.find((each) => each.id === id);
-}
+  const finding = await read(page, 'finding');
+  if (fits(finding)) return finding;
+  await page.keyboard.press('Escape');
+  return null;
+});
 
 /** How many of the timeline's pixels have the colour of a CSS variable. */
 const pixelsOf = (page, variable) => page.evaluate((name) => {
@@ -213,6 +220,18 @@ test('attached: stopped, then exited with its last moments on view', async () =>
     await shows(page, '#banner', 'has exited');
     await settled(page);
     assert.ok(await pixelsOf(page, '--running') > 0);
+  });
+});
+
+test('a repeat of the trouble does not replace the finding that is being studied', async () => {
+  const server = await workload(1, 'cache');
+  await server.say('block');
+  await visit(server, async (page) => {
+    const { broadcast } = await openFinding(page, { kind: 'slow_broadcast' });
+    await server.say('release', 'rounds 1', 'block');
+    await waitFor(page, ({ findings }, first) => findings.findings.some((each) =>
+      each.open && each.broadcast > first), broadcast);
+    await shows(page, '.finding.selected .summary', `Broadcast ${broadcast} `);
   });
 });
 

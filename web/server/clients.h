@@ -42,7 +42,7 @@ typedef struct clients {
         if ((each)->connection)
 
 /* An MHD_NotifyConnectionCallback whose closure is a `clients`. */
-void clients_notify(void *all, struct MHD_Connection *connection, void **context,
+void clients_notify(void *closure, struct MHD_Connection *connection, void **context,
                     enum MHD_ConnectionNotificationCode code);
 client *client_of(struct MHD_Connection *connection);
 

@@ -312,7 +312,7 @@ static void collect_gaps(replay *self) {
         if (added)
             *added = (lane_gap){.from = gap->from, .to = gap->to};
     }
-    if (!of->gaps.count)
+    if (!of->gaps.items)
         return;
     qsort(of->gaps.items, of->gaps.count, sizeof(lane_gap), compare_gaps);
     lane_gap *kept = of->gaps.items;

@@ -15,7 +15,7 @@ typedef struct server_input {
     bool guest;     /* the server is inside the observed process, so it keeps fewer events */
 } server_input;
 
-/* Takes over everything in `input`, even if it fails. `config` may be NULL. */
-int server_start(rouse_web **web, const rouse_web_config *config, server_input input);
+/* Takes over everything in `input`, even if it fails. `given` may be NULL. */
+int server_start(rouse_web **web, const rouse_web_config *given, server_input input);
 
 #endif

@@ -4,14 +4,15 @@ import { during, get } from './api.js';
 import { decodeTimeline } from './decode.js';
 import { activityAt } from './layout.js';
 import { follow, lookAt, report } from './loading.js';
-import { selectedFinding, state, update } from './store.js';
+import { state, update } from './store.js';
 import { confine, findingRange, frame, span } from './view.js';
 
 /** How long before a job its wake may have come. */
 const WAKE_REACH = 50e3;
 
 const NOTHING_SELECTED = {
-  findingId: null, step: null, broadcastId: null, broadcast: null, inspection: null, measure: null,
+  findingId: null, finding: null, step: null, broadcastId: null, broadcast: null, inspection: null,
+  measure: null, reveal: null,
 };
 
 function pause() {
@@ -49,8 +50,8 @@ export async function selectFinding(id) {
   if (!finding) return;
   const threads = [finding.thread, ...finding.chain.map((step) => step.thread)];
   const thread = threads.find((each) => each !== null);
-  update({ ...NOTHING_SELECTED, findingId: id, broadcastId: finding.broadcast, notice: '',
-    tab: finding.broadcast ? 'details' : 'workers' });
+  update({ ...NOTHING_SELECTED, findingId: id, finding, broadcastId: finding.broadcast,
+    notice: '', tab: finding.broadcast ? 'details' : 'workers' });
   // The frozen detail of an open finding ends long before the finding does.
   const extent = await get('timeline', { snapshot: finding.snapshot ?? 'new', width: 1 })
     .catch(() => get('timeline', { snapshot: 'new', width: 1 })).catch(report);
@@ -62,7 +63,7 @@ export async function selectFinding(id) {
 
 /** @param {number} index */
 export function selectStep(index) {
-  const chain = selectedFinding()?.chain ?? [];
+  const chain = state.finding?.chain ?? [];
   const step = chain[index];
   if (!step) return;
   update({ step: index, inspection: null,
@@ -175,7 +176,7 @@ export function followChain(backwards) {
 
 export function frameSelection() {
   const { measure, inspection, broadcast, timeline } = state;
-  const finding = selectedFinding();
+  const { finding } = state;
   const range = measure ?? inspection?.item
     ?? (finding && timeline && findingRange(finding, timeline.end))
     ?? (broadcast && { from: broadcast.began, to: broadcast.began + broadcast.duration_ns });

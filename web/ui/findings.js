@@ -74,7 +74,8 @@ function render() {
   const total = (report?.findings.length ?? 0) + (report?.left_out ?? 0);
   show(byId('findings-count'), total > 0 && count(total));
   show(byId('findings'), report && [
-    total ? h('ol', {}, report.findings.map(card)) : nothingFound(report),
+    total ? h('ol', {}, report.findings.map((each) =>
+      card(each.id === state.finding?.id ? state.finding : each))) : nothingFound(report),
     report.left_out > 0 && h('p.remark', {}, `${plural(report.left_out, 'lesser one')} left out.`),
     ...report.remarks.map((remark) => h('p.remark', {}, remark)),
   ]);
@@ -83,5 +84,5 @@ function render() {
 export function startFindings() {
   onClick('finding', (id) => (id === state.findingId ? clearSelection() : selectFinding(id)));
   onClick('step', (index) => selectStep(Number(index)));
-  watch(['findings', 'findingId', 'step'], render);
+  watch(['findings', 'finding', 'step'], render);
 }

@@ -3,7 +3,7 @@ import { toggleFollowing } from './actions.js';
 import { link } from './api.js';
 import { byId, h, onClick, show } from './dom.js';
 import { clock } from './format.js';
-import { selectedFinding, state, update, watch } from './store.js';
+import { state, update, watch } from './store.js';
 
 /** @type {Record<string, string>} */
 const ORIGINS = { lttng: 'LTTng trace', recorder_file: 'Recorder file' };
@@ -35,7 +35,7 @@ function status() {
       + 'debugger. Nothing in it runs until it is continued.' };
   }
   if (following) return { word: 'Live', tone: 'live' };
-  const word = selectedFinding() ? 'Frozen' : 'Paused';
+  const word = state.finding ? 'Frozen' : 'Paused';
   return { word: `${word} at ${at(timeline?.end ?? process.now)}`, tone: 'idle' };
 }
 
@@ -77,5 +77,5 @@ export function startHeader() {
   startTheme();
   byId('follow').addEventListener('click', toggleFollowing);
   onClick('dismiss', () => update({ notice: '' }));
-  watch(['connection', 'process', 'fixed', 'following', 'notice', 'timeline', 'findingId'], render);
+  watch(['connection', 'process', 'fixed', 'following', 'notice', 'timeline', 'finding'], render);
 }

@@ -106,6 +106,14 @@ function viewMoved() {
   else loadTimeline();
 }
 
+/** @param {import('./types.js').Findings} findings */
+function takeFindings(findings) {
+  const { findingId, finding } = state;
+  const latest = findings.findings.find((each) => each.id === findingId);
+  const same = latest && (!finding || Math.abs((latest.from ?? 0) - (finding.from ?? 0)) < 1e6);
+  update({ findings, finding: same ? latest : finding });
+}
+
 let silence = 0;
 
 /** A stopped process takes its embedded server with it, and the stream just falls silent. */
@@ -123,7 +131,7 @@ function listen() {
   /** @type {(name: string, handle: (data: any) => void) => void} */
   const on = (name, handle) => stream.addEventListener(name, (e) => handle(JSON.parse(e.data)));
   on('fixed', () => update({ fixed: true }));
-  on('findings', (findings) => update({ findings }));
+  on('findings', takeFindings);
   on('state', (process) => update({ process, connection: 'open' }));
   on('failure', ({ error }) => update({ notice: error }));
   stream.addEventListener('error', () =>

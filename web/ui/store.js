@@ -35,6 +35,8 @@ export const state = {
   reveal: null,
 
   findingId: place.finding,
+  /** @type {?T.Finding} As it was selected: a repeat takes its place in the list, but not here. */
+  finding: null,
   /** @type {?number} */
   step: null,
   broadcastId: place.broadcast,
@@ -85,9 +87,6 @@ export function watch(keys, react) {
   watchers.push({ keys, react });
   react();
 }
-
-export const selectedFinding = () =>
-  state.findings?.findings.find((finding) => finding.id === state.findingId);
 
 /** @param {number} serial */
 export const threadOf = (serial) => state.timeline?.threads.find((each) => each.thread === serial);

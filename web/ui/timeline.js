@@ -12,7 +12,7 @@ import {
   paintArrows, paintChain, paintFindings, paintMeasure, paintOutline,
 } from './paint-causes.js';
 import { paintFrame, paintLanes, paintRuler } from './paint-lanes.js';
-import { selectedFinding, state, threadOf, update, watch } from './store.js';
+import { state, threadOf, update, watch } from './store.js';
 import { clamp, pan, scale, span, zoom } from './view.js';
 
 const PANEL_LEAST = 216;
@@ -68,7 +68,7 @@ export function draw() {
     pen, palette, view, timeline, layout, hasTime, scale: currentScale(), height: size.height,
     boxes: boxesBetween(layout, scroll, scroll + size.height), startedUs: process.started_unix_us,
     search: state.search.trim().toLowerCase(), findings: state.findings?.findings ?? [],
-    finding: selectedFinding(),
+    finding: state.finding ?? undefined,
   };
   paintRuler(scene);
   inLanes(pen, 0, () => paintFrame(scene));
@@ -99,7 +99,7 @@ function reportViewport() {
 
 /** The lanes take the height that they need, and the panel under them gets the rest. */
 function arrange() {
-  const finding = selectedFinding();
+  const { finding } = state;
   const involved = [finding?.thread, ...(finding?.chain ?? []).map((step) => step.thread)];
   const room = Math.max(scroller.offsetHeight + byId('panel').offsetHeight - PANEL_LEAST, 150);
   const threads = state.timeline?.threads ?? [];
@@ -216,7 +216,7 @@ export function startTimeline() {
     redraw();
   });
   watch(['theme'], () => { palette = readPalette(); });
-  watch(['timeline', 'toggled', 'findingId', 'findings', 'theme'], arrange);
+  watch(['timeline', 'toggled', 'finding', 'findings', 'theme'], arrange);
   watch(['reveal'], revealLane);
   watch(['view'], hover);
   watch(['view', 'inspection', 'measure', 'step', 'search'], redraw);
