@@ -43,8 +43,9 @@ suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
     list(APPEND environment ROUSE_EMULATED=1)
   endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  # The cost starts long tests first, so that none is left running alone at the end.
   set_tests_properties(${name} PROPERTIES
-    TIMEOUT ${arg_TIMEOUT} LABELS "${arg_LABELS}" RUN_SERIAL ${arg_SERIAL}
+    TIMEOUT ${arg_TIMEOUT} COST ${arg_TIMEOUT} LABELS "${arg_LABELS}" RUN_SERIAL ${arg_SERIAL}
     ENVIRONMENT "${environment}"
     ENVIRONMENT_MODIFICATION PATH=path_list_append:${PROJECT_SOURCE_DIR}/build/tools/usr/bin)
 endfunction()
