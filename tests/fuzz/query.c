@@ -4,12 +4,14 @@
 #include "web/server/server.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #define MAX_INPUT 1024
+#define LINE_SIZE 256
 
 static rouse_web *web;
 
@@ -43,15 +45,23 @@ static FILE *send_request(const uint8_t *data, size_t size) {
     return connection;
 }
 
+/* libFuzzer's timer interrupts system calls. */
+static bool read_line(FILE *connection, char line[LINE_SIZE]) {
+    for (; !fgets(line, LINE_SIZE, connection); clearerr(connection))
+        if (feof(connection) || errno != EINTR)
+            return false;
+    return true;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!web)
         start();
     FILE *connection = send_request(data, size);
-    char line[256];
-    REQUIRE(fgets(line, sizeof line, connection) && strlen(line) > strlen("HTTP/1.1 200"));
+    char line[LINE_SIZE];
+    REQUIRE(read_line(connection, line) && strlen(line) > strlen("HTTP/1.1 200"));
     long status = strtol(line + strlen("HTTP/1.1"), NULL, 10);
     REQUIRE(status == 200 || (status >= 400 && status < 500));
-    while (fgets(line, sizeof line, connection) && !strstr(line, "text/event-stream"))
+    while (read_line(connection, line) && !strstr(line, "text/event-stream"))
         continue;
     fclose(connection);
     return 0;
