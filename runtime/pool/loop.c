@@ -5,8 +5,7 @@
 
 #include <rouse/loop.h>
 
-#define RANGE_US 1  /* how long one call of the function should take, until the loop has run long \
-                     */
+#define RANGE_US 1  /* the aim for one call of the function, until the loop has run long */
 #define SPLIT_US 24 /* less work is not worth moving to another core, with its data */
 #define FIRST_RANGES 256
 

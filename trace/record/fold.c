@@ -1,18 +1,9 @@
 /* Folding runs of tiny jobs into one record. */
 #include "trace/record/frames.h"
 
-static void write_fold(rec_thread *self) {
-    const rec_fold *fold = &self->fold;
-    trace_event event =
-        EVENT(jobs, fold->function, fold->began, fold->count, fold->source, fold->job);
-    event.time = fold->ended;
-    event.kind = EVENT_jobs;
-    record_append(self, event);
-}
-
 void record_catch_up(rec_thread *self) {
     if (self->unwritten & UNWRITTEN_FOLD)
-        write_fold(self);
+        record_write_fold(self);
     if (self->unwritten & UNWRITTEN_BEGIN) {
         const rec_frame *frame = record_frame(self, self->depth - 1);
         trace_event event =
@@ -30,7 +21,7 @@ void record_job_end_unfolded(rec_thread *self) {
     /* A share keeps its own records, because its id ties it to its broadcast. */
     if (self->unwritten & UNWRITTEN_BEGIN && duration <= recorder.tiny && frame->job != JOB_SHARE) {
         if (self->unwritten & UNWRITTEN_FOLD)
-            write_fold(self);
+            record_write_fold(self);
         self->fold = (rec_fold){.function = frame->function,
                                 .began = frame->since,
                                 .ended = self->now,

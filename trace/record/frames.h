@@ -51,6 +51,15 @@ RECORD_INLINE void record_job_begin(rec_thread *self, trace_job job, trace_sourc
     TRACE_STEP(self, job_begin, function, id, name, source, job);
 }
 
+RECORD_INLINE void record_write_fold(rec_thread *self) {
+    const rec_fold *fold = &self->fold;
+    trace_event event =
+        EVENT(jobs, fold->function, fold->began, fold->count, fold->source, fold->job);
+    event.time = fold->ended;
+    event.kind = EVENT_jobs;
+    record_append(self, event);
+}
+
 /* Ends a job that does not extend the current fold. */
 void record_job_end_unfolded(rec_thread *self);
 

@@ -22,11 +22,7 @@ RECORD_INLINE void record_next_step(rec_thread *self, uint64_t function, uint64_
         return;
     }
     if (fold->function != frame->function) {
-        trace_event event =
-            EVENT(jobs, fold->function, fold->began, fold->count, SOURCE_TASK, JOB_TASK);
-        event.time = fold->ended;
-        event.kind = EVENT_jobs;
-        record_append(self, event);
+        record_write_fold(self);
         fold->function = frame->function;
         fold->began = frame->since;
         fold->count = 0;
