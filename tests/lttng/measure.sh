@@ -79,7 +79,7 @@ traces() {
     start_daemon
     admit
     printf '%10s %10s %14s %14s\n' events "doctor, ms" "events/s" "bytes/event"
-    for rounds in 100 10000 100000; do
+    for rounds in 100 10000 40000; do
         record_into "trace$rounds" DEBUG_LINE
         tell broadcast "$rounds"
         tell jobs $((rounds / 100))

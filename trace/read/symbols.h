@@ -8,7 +8,8 @@
 #include "trace/read/capture.h"
 
 /* Open files and earlier answers, for the captures of one process. One thread at a time may use it.
- * It holds a descriptor for each separate debug file, and keeps working after the process has exited. */
+ * It holds a descriptor for each separate debug file, and keeps working after the process has
+ * exited. */
 typedef struct symbols symbols;
 
 /* `debug_dirs` is NULL, or folders separated by colons that hold unstripped binaries or their debug
