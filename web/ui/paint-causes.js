@@ -74,7 +74,9 @@ function paintArrow(scene, arrow, bold) {
   pen.setLineDash([]);
   pen.lineWidth = 1.5;
   if (arrow.kind === 'noop') paintNobody(scene, to);
-  const x = (from.x + to.x) / 2;
+  // Between neighbouring lanes, the middle is where a slice has its own name.
+  const flat = Math.abs(to.y - from.y) < 80 && to.x - from.x > 400;
+  const x = from.x + (to.x - from.x) * (flat ? 0.28 : 0.5);
   const fits = to.x - from.x > 36 && x > scale.left + 40 && x < scale.right - 40;
   return fits ? { x, y: (from.y + to.y) / 2 - Math.sign(to.y - from.y) * 4 } : null;
 }

@@ -82,7 +82,6 @@ function sliceColour({ label, name }) {
 /** @type {(slice: Item, width: number) => string} */
 function sliceText(slice, width) {
   const { count = 1, name, flags = 0 } = slice;
-  if (flags & MERGED) return name ? `${name} and others` : 'many short slices';
   const text = count > 1 ? `${name} ×${count}` : name;
   const length = `${flags & (CUT | OPEN) ? '≥ ' : ''}${duration(slice.to - slice.from)}`;
   return width > text.length * 6.5 + 80 ? `${text}  ·  ${length}` : text;
@@ -100,6 +99,11 @@ function paintSlice(scene, box, slice) {
     && slice.thread === finding.thread && slice.to >= (finding.from ?? 0)
     && slice.from <= (finding.to ?? 0);
   pen.fillStyle = palette[search && found ? 'searching' : guilty ? 'culprit' : sliceColour(slice)];
+  // A run of short slices may be mostly idle, so it must not look like one long job.
+  if ((slice.flags ?? 0) & MERGED && at.width > 3) {
+    pen.fillRect(at.x, top + height / 2 - 2, at.width, 4);
+    return;
+  }
   if (at.width < 24) {
     pen.fillRect(at.x, top, at.width > 3 ? at.width - 1 : at.width, height);
     return;
