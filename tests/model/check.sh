@@ -3,7 +3,7 @@
 # must break the named property. A model that passes when it should not proves nothing.
 #
 # Usage: check.sh sleep|deque [--large]
-# --large takes several minutes and up to 12 GiB.
+# --large takes minutes, and fails if it needs more than 12 GiB.
 set -euo pipefail
 models=$(dirname "$(realpath "$0")")
 model=${1:?"usage: check.sh sleep|deque [--large]"}
