@@ -70,8 +70,8 @@ function paintStates(scene, box, lane) {
 }
 
 /** @type {(slice: Item) => string} */
-function sliceColour({ label, name }) {
-  if (!label) return 'dense';
+function sliceColour({ label, name, flags = 0 }) {
+  if (!label || flags & MERGED) return 'dense';
   if (label.type !== 'job') return label.type;
   if (label.job === 'share') return 'share';
   let hash = 0;
