@@ -7,6 +7,7 @@ static sem_t stolen, buried;
 static int resize_images(void *unused) {
     (void)unused;
     sem_post(&buried);
+    arrive();
     sleep_through_hold();
     return 0;
 }
@@ -39,6 +40,7 @@ static void play(void) {
     release_workers(1);
     await_arrival();
     release_workers(stage.workers - 2);
+    await_arrival();
 }
 
 const scenario buried_join = {.name = "buried-join",

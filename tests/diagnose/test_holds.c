@@ -3,8 +3,12 @@
 #include "trace/diagnose/diagnose.h"
 
 #include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 static atomic_int runs, arrivals;
 static sem_t release;
@@ -250,9 +254,68 @@ TEST(two_jobs_that_cross_mutexes_deadlock_unless_one_has_a_deadline) {
         fail_msg("%s", output);
 }
 
+static int compute_through_a_stop(void *unused) {
+    arrivals++;
+    while (!second_phase_over) {
+    }
+    return do_nothing(unused);
+}
+
+/* Parked, and asleep as the kernel sees it. */
+static unsigned sleeping_workers(void) {
+    capture *cap = capture_self((source_request){.parts = PARTS_STATE});
+    unsigned count = 0;
+    CAP_EACH(thread, cap->threads) {
+        char text[256];
+        snprintf(text, sizeof text, "/proc/self/task/%u/stat", thread->tid);
+        FILE *file = fopen(text, "re");
+        CHECK(file && fgets(text, sizeof text, file));
+        fclose(file);
+        count += thread->phase == PHASE_BLOCKED && strstr(text, ") S ");
+    }
+    capture_free(cap);
+    return count;
+}
+
+/* The stop lasts three times as long as all that came before it, however slow that was. */
+static int stop_in_mid_broadcast(void) {
+    rouse_time began = rouse_now();
+    rouse_pool *pool = pool_of(3);
+    AWAIT(sleeping_workers() == 3);
+    start(pool, compute_through_a_stop, NULL);
+    AWAIT(sleeping_workers() == 2);
+    CHECK(rouse_spawn_broadcast(pool, count_share, &runs, NULL) == 0);
+    AWAIT(runs == 2 && sleeping_workers() == 2);
+    pid_t self = getpid(), stopper = fork();
+    if (stopper == 0) {
+        kill(self, SIGSTOP);
+        usleep((useconds_t)((rouse_now() - began) * 3 / 1000 + 300000));
+        _exit(kill(self, SIGCONT));
+    }
+    CHECK(waitpid(stopper, NULL, 0) == stopper);
+    for (int over = 0; over < 2; over++) {
+        examine();
+        const finding *found =
+            finding_of(FINDING_SLOW_BROADCAST, !over, (uintptr_t)compute_through_a_stop);
+        CHECK(found);
+        CHECK(found->cause != CAUSE_BLOCKED_JOB);
+        second_phase_over = true;
+        AWAIT(runs == 3);
+        await_all_parked(pool);
+    }
+    return 0;
+}
+
+TEST(a_busy_job_is_not_called_blocked_because_the_process_was_stopped) {
+    char output[4096];
+    if (run_in_child(stop_in_mid_broadcast, output, sizeof output) != 0)
+        fail_msg("%s", output);
+}
+
 int main(void) {
     sem_init(&release, 0, 0);
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_busy_job_is_not_called_blocked_because_the_process_was_stopped),
         cmocka_unit_test(two_jobs_that_cross_mutexes_deadlock_unless_one_has_a_deadline),
         cmocka_unit_test(the_cause_of_a_stall_outlives_any_amount_of_traffic),
         cmocka_unit_test(a_job_with_two_phases_is_never_blamed_for_the_earlier_one),

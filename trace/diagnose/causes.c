@@ -144,6 +144,9 @@ blame blame_holder(const capture *cap, const cap_thread *worker, int64_t from, i
                     .until = now,
                     .name = job->name,
                     .job = job->job};
+    /* The totals count a stop as sleep, so the samples must not contradict them. */
+    if (blamed.cause == CAUSE_BLOCKED_JOB && pair && !is_asleep(&pair[0]) && !is_asleep(&pair[1]))
+        blamed.cause = CAUSE_UNKNOWN;
     if (top->wait && !top->over_at &&
         (dominates(now - top->since, top->since, now, from, now) || slept_throughout(pair))) {
         blamed.cause = CAUSE_BLOCKED_JOB;

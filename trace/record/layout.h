@@ -40,6 +40,7 @@ typedef struct rec_reading {
     int64_t cpu_ns;
     int64_t runqueue_ns; /* -1 if unknown */
     uint64_t voluntary_switches;
+    uint64_t parks;
     uint32_t involuntary_switches;
     uint32_t runqueue_is_older; /* it was carried over from an earlier reading */
 } rec_reading;
