@@ -15,7 +15,8 @@ static struct {
     lock guard;
     subscription *_Atomic first;
     _Atomic unsigned handling;
-    unsigned generation; /* of forks */
+    unsigned generation;   /* of forks */
+    sigset_t forkers_mask; /* from before a fork that is under way */
     unsigned listeners[SIGNALS + 1];
     struct sigaction earlier[SIGNALS + 1];
 } layer;
@@ -44,12 +45,22 @@ static void restore(int number) {
         sigaction(number, &layer.earlier[number], NULL);
 }
 
+/* A signal can reach the child before after_fork_in_child has run, so it is kept pending. */
 static void before_fork(void) {
     lock_acquire(&layer.guard);
+    sigset_t handled;
+    sigemptyset(&handled);
+    for (int number = 1; number <= SIGNALS; number++) {
+        if (layer.listeners[number])
+            sigaddset(&handled, number);
+    }
+    pthread_sigmask(SIG_BLOCK, &handled, &layer.forkers_mask);
 }
 
-static void after_fork_in_parent(void) {
+static void after_fork(void) {
+    sigset_t mask = layer.forkers_mask;
     lock_release(&layer.guard);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 /* Otherwise the child would swallow its own SIGTERM, with nobody listening. */
@@ -62,11 +73,11 @@ static void after_fork_in_child(void) {
     atomic_store(&layer.first, NULL);
     atomic_store(&layer.handling, 0);
     layer.generation++;
-    lock_release(&layer.guard);
+    after_fork();
 }
 
 static void watch_forks(void) {
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
 static int check_catchable(int number) {
@@ -75,7 +86,8 @@ static int check_catchable(int number) {
         return error_set(-EINVAL, "%d is not a signal that a program can use", number);
     if (number == SIGKILL || number == SIGSTOP)
         return error_fixed(-EINVAL, "SIGKILL and SIGSTOP cannot be caught");
-    if (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL)
+    if (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
+        number == SIGTRAP || number == SIGSYS)
         return error_set(-EINVAL, "signal %d reports a fault, which cannot wait; use sigaction",
                          number);
     return 0;

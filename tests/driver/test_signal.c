@@ -98,6 +98,29 @@ THREAD_TEST(a_forked_child_has_no_listeners) {
     return 0;
 }
 
+static bool terminates_newborns;
+
+/* Registered first, so in a child it runs before the signal layer's own fork handler. */
+static void terminate_newborn(void) {
+    if (terminates_newborns)
+        CHECK_OK(raise(SIGTERM));
+}
+
+static int survive(void) {
+    return 0;
+}
+
+THREAD_TEST(a_child_that_is_signalled_at_birth_does_not_swallow_it) {
+    rouse_signals *signals = listener_for(SIGTERM);
+    terminates_newborns = true;
+    CHECK_EQ(run_in_child(survive, NULL, 0), 128 + SIGTERM);
+    terminates_newborns = false;
+    CHECK_OK(raise(SIGTERM));
+    CHECK_EQ(rouse_signals_wait(signals, rouse_at(0)), SIGTERM);
+    rouse_signals_destroy(signals);
+    return 0;
+}
+
 static int raise_until(void *done) {
     while (!*(atomic_bool *)done)
         CHECK_OK(raise(SIGUSR1));
@@ -124,6 +147,7 @@ THREAD_TEST(signals_that_cannot_wait_are_refused) {
     rouse_signals *signals;
     CHECK_FAILS(rouse_signals_create(&signals, (int[]){SIGHUP, SIGKILL}, 2), -EINVAL, "caught");
     CHECK_FAILS(rouse_signals_create(&signals, (int[]){SIGSEGV}, 1), -EINVAL, "fault");
+    CHECK_FAILS(rouse_signals_create(&signals, (int[]){SIGTRAP}, 1), -EINVAL, "fault");
     CHECK_FAILS(rouse_signals_create(&signals, (int[]){0}, 1), -EINVAL, "not a signal");
     CHECK_FAILS(rouse_signals_create(&signals, (int[]){65}, 1), -EINVAL, "not a signal");
     CHECK_EQ(rouse_signals_create(&signals, NULL, 0), -EINVAL);
@@ -137,8 +161,10 @@ int main(void) {
         cmocka_unit_test(repeats_merge_and_a_flood_hides_nothing),
         cmocka_unit_test(the_earlier_disposition_comes_back_with_the_last_listener),
         cmocka_unit_test(a_forked_child_has_no_listeners),
+        cmocka_unit_test(a_child_that_is_signalled_at_birth_does_not_swallow_it),
         cmocka_unit_test(listeners_come_and_go_during_a_flood),
         cmocka_unit_test(signals_that_cannot_wait_are_refused),
     };
+    pthread_atfork(NULL, NULL, terminate_newborn);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
