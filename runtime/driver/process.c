@@ -19,10 +19,13 @@
 
 /* `flags` adds to WEXITED. Gives 0, with si_pid 0 if WNOHANG found it running, or -ECHILD. */
 static int wait_for(const child *self, int flags, siginfo_t *info) {
+    if (self->kind == CHILD_LOST)
+        return -ECHILD;
+    bool by_pidfd = self->kind == CHILD_BY_PIDFD;
     for (;;) {
         info->si_pid = 0;
-        if (waitid(self->has_pidfd ? (idtype_t)P_PIDFD : P_PID,
-                   (id_t)(self->has_pidfd ? self->exit_fd : self->pid), info, WEXITED | flags) == 0)
+        if (waitid(by_pidfd ? (idtype_t)P_PIDFD : P_PID,
+                   (id_t)(by_pidfd ? self->exit_fd : self->pid), info, WEXITED | flags) == 0)
             return 0;
         if (errno != EINTR)
             return -ECHILD;
@@ -44,7 +47,10 @@ int child_reap(const child *self, bool is_orphan, rouse_exit *result) {
 }
 
 int child_kill(const child *self, int number) {
-    /* The pid is the child's until it is reaped, which the host may have done. */
+    if (self->kind == CHILD_BY_PIDFD &&
+        syscall(SYS_pidfd_send_signal, self->exit_fd, number, NULL, 0) == 0)
+        return 0;
+    /* That may be refused. The pid is the child's until it is reaped, which the host may do. */
     if (wait_for(self, WNOHANG | WNOWAIT, &(siginfo_t){0}) != 0)
         return error_fixed(-ESRCH, "the child has already ended");
     return kill(self->pid, number) == 0 ? 0 : error_system(-errno, "cannot signal the child");
@@ -87,17 +93,18 @@ static int start_vigil(child watched, bool reaps) {
 }
 
 int child_open(child *self, pid_t pid) {
-    *self = (child){.pid = pid, .exit_fd = (int)syscall(SYS_pidfd_open, pid, 0), .has_pidfd = true};
-    /* A kernel can have pidfds and yet not wait on them. */
+    *self = (child){pid, (int)syscall(SYS_pidfd_open, pid, 0), CHILD_BY_PIDFD};
+    /* Linux 5.3 has pidfds, and yet cannot wait on them. */
     if (self->exit_fd >= 0 && wait_for(self, WNOHANG | WNOWAIT, &(siginfo_t){0}) == 0)
         return 0;
+    child_kind kind = errno == ESRCH || errno == ECHILD ? CHILD_LOST : CHILD_BY_PID;
     if (self->exit_fd >= 0)
         close(self->exit_fd);
 
-    *self = (child){.pid = pid, .exit_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    *self = (child){pid, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), kind};
     int copy = self->exit_fd < 0 ? -1 : fcntl(self->exit_fd, F_DUPFD_CLOEXEC, 0);
     int status = copy < 0 ? error_system(-errno, "cannot wait for a child (see ulimit -n)")
-                          : start_vigil((child){.pid = pid, .exit_fd = copy}, false);
+                          : start_vigil((child){pid, copy, kind}, false);
     if (status != 0 && self->exit_fd >= 0)
         close(self->exit_fd);
     return status;

@@ -8,13 +8,19 @@
 
 #include <rouse/process.h>
 
+typedef enum child_kind {
+    CHILD_BY_PID,   /* pidfds are refused, so `exit_fd` is an eventfd that a thread writes */
+    CHILD_BY_PIDFD, /* `exit_fd` is one */
+    CHILD_LOST      /* the host reaped it before it was opened, so its pid may be anyone's */
+} child_kind;
+
 typedef struct child {
     pid_t pid;
-    int exit_fd; /* a pidfd, or where that is refused an eventfd that a thread writes */
-    bool has_pidfd;
+    int exit_fd;
+    child_kind kind;
 } child;
 
-/* From any thread, for a child that has not been reaped. */
+/* From any thread, for a child that child_reap has not reaped. */
 int child_open(child *self, pid_t pid);
 int child_kill(const child *self, int number);
 /* 0; -EAGAIN while it runs; or -ECHILD, without a message, if the host has reaped it. */

@@ -32,16 +32,18 @@ typedef struct launch {
     int child_ends[STREAMS];
 } launch;
 
+static int fail_pipe(void) {
+    return error_system(-errno, "cannot make a pipe for the child (see ulimit -n)");
+}
+
 static int open_pipe(launch *self, int stream) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return error_system(-errno, "cannot make a pipe for the child (see ulimit -n)");
+        return fail_pipe();
     int ours = ends[stream == STDIN_FILENO], theirs = ends[stream != STDIN_FILENO];
     /* If the host has closed a standard descriptor, setting up one stream could undo another. */
     self->child_ends[stream] = fcntl(theirs, F_DUPFD_CLOEXEC, STREAMS);
-    int status = self->child_ends[stream] < 0
-                     ? error_system(-errno, "cannot make a pipe for the child (see ulimit -n)")
-                     : 0;
+    int status = self->child_ends[stream] < 0 ? fail_pipe() : 0;
     close(theirs);
     rouse_io *io = NULL;
     if (status != 0 || (status = rouse_io_open(&io, ours)) != 0)
@@ -102,7 +104,8 @@ static int watch_child(rouse_process *process, pid_t pid) {
         if (status != 0)
             close(process->child.exit_fd);
     }
-    if (status != 0) { /* the caller gets no handle, so the child must not stay */
+    /* The caller gets no handle, so the child must not stay. */
+    if (status != 0 && process->child.kind != CHILD_LOST) {
         child_kill(&(child){.pid = pid}, SIGKILL);
         while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) {
         }

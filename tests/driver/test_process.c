@@ -1,4 +1,5 @@
 /* Child processes. The last test repeats the others on a kernel that refuses the newer calls. */
+#include "runtime/driver/process.h"
 #include "runtime/sched/pool.h"
 #include "tests/support/actors.h"
 
@@ -256,9 +257,40 @@ ANY_CALLER_TEST(a_host_that_ignores_sigchld_is_told) {
     return 0;
 }
 
-TEST(all_of_it_works_with_pidfd_open_and_epoll_pwait2_refused) {
-    if (!refuse_syscall(SYS_pidfd_open) || !refuse_syscall(SYS_epoll_pwait2))
+/* These two give a handle the pid of another child, as the kernel may once the host has reaped. */
+THREAD_TEST(a_kill_never_reaches_the_heir_of_a_pid) {
+    rouse_process *meant = started(COMMAND("cat")), *heir = started(COMMAND("cat"));
+    child handle;
+    CHECK_OK(child_open(&handle, rouse_process_id(meant)));
+    if (handle.kind == CHILD_BY_PIDFD)
+        handle.pid = rouse_process_id(heir);
+    CHECK_OK(child_kill(&handle, SIGKILL));
+    rouse_close(rouse_process_take_pipe(heir, 0));
+    must_end(heir, 0, 0);
+    must_end(meant, -1, SIGKILL);
+    return close(handle.exit_fd);
+}
+
+THREAD_TEST(a_child_reaped_before_it_was_opened_is_not_taken_for_its_heir) {
+    rouse_process *gone = started(COMMAND("true")), *heir = started(COMMAND("cat"));
+    pid_t pid = rouse_process_id(gone);
+    must_end(gone, 0, 0);
+    child handle;
+    CHECK_OK(child_open(&handle, pid));
+    if (syscall(SYS_pidfd_open, pid, 0) < 0 && errno == ESRCH) /* and not refused */
+        handle.pid = rouse_process_id(heir);
+    CHECK_EQ(child_kill(&handle, SIGKILL), -ESRCH);
+    CHECK_EQ(child_reap(&handle, false, &(rouse_exit){0}), -ECHILD);
+    rouse_close(rouse_process_take_pipe(heir, 0));
+    must_end(heir, 0, 0);
+    return close(handle.exit_fd);
+}
+
+TEST(all_of_it_works_with_pidfds_and_epoll_pwait2_refused) {
+    if (!refuse_syscall(SYS_pidfd_send_signal))
         skip();
+    a_child_can_be_killed_until_it_is_reaped(state);
+    CHECK(refuse_syscall(SYS_pidfd_open) && refuse_syscall(SYS_epoll_pwait2));
     a_child_gets_pipes_environment_and_directory(state);
     a_child_can_be_killed_until_it_is_reaped(state);
     orphans_are_reaped_and_the_hosts_child_is_not(state);
@@ -276,7 +308,9 @@ int main(void) {
         cmocka_unit_test(orphans_are_reaped_and_the_hosts_child_is_not),
         cmocka_unit_test(running_out_of_descriptors_at_any_step_leaves_nothing_behind),
         cmocka_unit_test(a_host_that_ignores_sigchld_is_told),
-        cmocka_unit_test(all_of_it_works_with_pidfd_open_and_epoll_pwait2_refused),
+        cmocka_unit_test(a_kill_never_reaches_the_heir_of_a_pid),
+        cmocka_unit_test(a_child_reaped_before_it_was_opened_is_not_taken_for_its_heir),
+        cmocka_unit_test(all_of_it_works_with_pidfds_and_epoll_pwait2_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
