@@ -11,9 +11,7 @@
 
 #include <rouse/blocking.h>
 
-#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define DEFAULT_THREADS 64
 
@@ -25,7 +23,6 @@ typedef struct blocking_pool {
     bool has_ended; /* `ended` is still to be joined */
     pthread_t ended;
     unsigned most;
-    bool unpins;
     _Atomic uint32_t threads; /* changes under `guard`; the shutdown sleeps on it */
     list_link calls;
     list_link idle;
@@ -92,11 +89,6 @@ static void serve(blocking_pool *pool) {
 static void *thread_main(void *arg) {
     blocking_pool *pool = arg;
     pthread_setname_np(pthread_self(), "rouse-blocking");
-    /* This thread, and any child process that it starts, would share its creator's one CPU. */
-    cpu_set_t allowed;
-    if (pool->unpins && sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
-        sched_setaffinity(0, sizeof allowed, &allowed);
-
     lock_acquire(&pool->guard);
     serve(pool);
     bool joins = pool->has_ended;
@@ -121,7 +113,6 @@ static blocking_pool *threads_of(rouse_pool *owner) {
     pool->most = owner->config.max_blocking_threads;
     if (!pool->most)
         pool->most = DEFAULT_THREADS;
-    pool->unpins = owner->config.pin_threads;
     list_init(&pool->calls);
     list_init(&pool->idle);
     if (atomic_compare_exchange_strong(&owner->blocking, &existing, pool))

@@ -2,6 +2,7 @@
 #include "runtime/task/blocking.h"
 #include "tests/support/actors.h"
 
+#include <sched.h>
 #include <signal.h>
 
 static rouse_pool *pool_with_blocking_threads(unsigned count) {
@@ -97,6 +98,23 @@ THREAD_TEST(a_shutdown_awaits_a_started_call) {
     return joined(caller);
 }
 
+static int count_cpus(UNUSED void *arg) {
+    cpu_set_t allowed;
+    CHECK_OK(sched_getaffinity(0, sizeof allowed, &allowed));
+    return CPU_COUNT(&allowed);
+}
+
+static int count_cpus_of_blocking_thread(UNUSED void *arg) {
+    CHECK_EQ(count_cpus(NULL), 1);
+    return rouse_blocking(count_cpus, NULL, ROUSE_FOREVER);
+}
+
+THREAD_TEST(a_pinned_worker_does_not_pin_its_blocking_threads) {
+    rouse_pool *pool = POOL(.threads = 1, .pin_threads = true);
+    CHECK_EQ(rouse_block_on(pool, count_cpus_of_blocking_thread, NULL), count_cpus(NULL));
+    return rouse_pool_destroy(pool);
+}
+
 static int block_in_a_new_pool(void) {
     run_and_destroy(service_pool(1), call_in_turn, &(pid_t){0});
     return 0;
@@ -118,6 +136,7 @@ int main(void) {
         cmocka_unit_test(idle_threads_end_and_new_ones_start),
         cmocka_unit_test(calls_past_the_bound_queue_and_can_be_withdrawn),
         cmocka_unit_test(a_shutdown_awaits_a_started_call),
+        cmocka_unit_test(a_pinned_worker_does_not_pin_its_blocking_threads),
         cmocka_unit_test(a_forked_child_has_threads_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
