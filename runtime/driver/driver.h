@@ -66,9 +66,10 @@ static inline bool driver_has_mail(const driver *stack) {
     return atomic_load(&stack->inbox) != NULL;
 }
 
-/* Whether a poll could find anything: there are timers, descriptors or mail. */
+/* Whether a poll could find anything: timers, descriptors, mail, or watches to release. */
 static inline bool driver_is_serving(const driver *stack) {
-    return stack->timers.count || stack->io_waiters || driver_has_mail(stack);
+    return stack->timers.count || stack->io_waiters || driver_has_mail(stack) ||
+           (stack->remote && atomic_load(&stack->remote->retired));
 }
 
 /* From any thread, whose slot is `self`. An unpark before a park makes that park return at once. */

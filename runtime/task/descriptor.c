@@ -145,6 +145,8 @@ static int pause_thread(void *arg) {
 }
 
 int descriptor_pause(rouse_deadline deadline) {
+    if (deadline.at <= rouse_now())
+        return fail_late();
     rouse_deadline over = rouse_after(RETRY_PAUSE);
     int status = rouse_sleep_until(over.at < deadline.at ? over : deadline);
     if (status == -ENOTSUP && deadline.at == INT64_MAX)

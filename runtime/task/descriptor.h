@@ -51,7 +51,7 @@ int descriptor_wrap(rouse_io **io, int fd, descriptor_kind kind);
 /* Repeats the attempt, waiting in between, until it gives something other than -EAGAIN. */
 ssize_t descriptor_perform(rouse_io *io, operation *call, rouse_deadline deadline);
 
-/* The pause that follows ATTEMPT_LATER. It needs no enable_time unless there is a deadline. */
+/* The pause that follows ATTEMPT_LATER. It needs no enable_time unless a deadline lies ahead. */
 int descriptor_pause(rouse_deadline deadline);
 
 /* Turns a system call's result into an attempt's. */

@@ -127,7 +127,11 @@ static ssize_t attempt_transfer(operation *call, rouse_io *io) {
     if (likely(io->kind != DESCRIPTOR_FILE))
         return move_bytes(self, io);
     self->file = io;
-    int status = blocking_run(move_file_bytes, self, self->deadline, NULL);
+    bool started;
+    int status = blocking_run(move_file_bytes, self, self->deadline, &started);
+    if (status == -EAGAIN && !started) /* which would be taken for "not ready" */
+        return error_fixed(-ENOMEM, "cannot start a thread for file I/O; raise `ulimit -u` or the "
+                                    "cgroup's pids.max");
     return status != 0 ? status : self->file_result;
 }
 

@@ -1,4 +1,5 @@
 /* Reading, writing, readiness and closing. */
+#include "runtime/driver/io.h"
 #include "runtime/sched/pool.h"
 #include "tests/driver/sockets.h"
 
@@ -200,6 +201,34 @@ ANY_CALLER_TEST(regular_files_work) {
     return 0;
 }
 
+TASK_TEST(a_worker_that_never_waits_still_frees_its_old_watches, service_pool(1)) {
+    int fds[2], kept = 0;
+    CHECK_OK(pipe2(fds, O_CLOEXEC));
+    for (int i = 0; i < 2000; i++) {
+        CHECK_EQ(rouse_fd_wait(fds[0], ROUSE_READABLE, rouse_at(0)), -ETIMEDOUT);
+        CHECK_OK(rouse_task_yield());
+    }
+    for (const io_watch *each = this_thread.worker->driver.remote->retired; each;
+         each = each->next_retired)
+        kept++;
+    CHECK(kept < 200);
+    return close(fds[0]) | close(fds[1]);
+}
+
+TASK_TEST(a_file_read_that_gets_no_thread_says_so, service_pool(1)) {
+    rouse_io *file;
+    CHECK_OK(rouse_io_open(&file, memfd_create("file", MFD_CLOEXEC)));
+    /* No address space holds such a stack, so pthread_create gives EAGAIN. */
+    pthread_attr_t usual, huge;
+    CHECK_OK(pthread_getattr_default_np(&usual) | pthread_attr_init(&huge));
+    CHECK_OK(pthread_attr_setstacksize(&huge, (size_t)1 << 60) | pthread_setattr_default_np(&huge));
+    CHECK_FAILS(read_one_byte(file), -ENOMEM, "thread");
+    CHECK_OK(pthread_setattr_default_np(&usual));
+    CHECK_EQ(read_one_byte(file), 0);
+    rouse_close(file);
+    return pthread_attr_destroy(&usual) | pthread_attr_destroy(&huge);
+}
+
 static void start_readers(actor readers[ACTOR_KINDS + 1], rouse_io *io) {
     for (int i = 0; i <= ACTOR_KINDS; i++) {
         actor_start(&readers[i], (actor_kind)(i % ACTOR_KINDS), read_one_byte, io);
@@ -356,6 +385,8 @@ int main(void) {
         cmocka_unit_test(readiness_is_a_level),
         cmocka_unit_test(tasks_share_a_foreign_descriptor_and_leave_it_alone),
         cmocka_unit_test(regular_files_work),
+        cmocka_unit_test(a_worker_that_never_waits_still_frees_its_old_watches),
+        cmocka_unit_test(a_file_read_that_gets_no_thread_says_so),
         cmocka_unit_test(waiters_anywhere_share_a_descriptor_until_it_closes),
         cmocka_unit_test(no_event_reaches_the_new_owner_of_a_number),
         cmocka_unit_test(a_duplicate_of_a_closed_socket_leaves_the_loop_idle),

@@ -335,6 +335,23 @@ THREAD_TEST(a_blocked_worker_holds_up_only_its_own_tasks) {
     return rouse_pool_destroy(pool);
 }
 
+TASK_TEST(a_send_that_may_not_wait_needs_no_timers, POOL(.threads = 1, .enable_io = true)) {
+    char name[64];
+    (void)snprintf(name, sizeof name, "unix:@rouse-full-%d", getpid());
+    rouse_io *receiver, *sender;
+    rouse_address to;
+    CHECK_OK(rouse_datagram_bind(&receiver, name));
+    CHECK_OK(rouse_local_address(receiver, &to));
+    CHECK_OK(rouse_io_open(&sender, socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)));
+    ssize_t sent;
+    while ((sent = rouse_send_to(sender, "x", 1, &to, rouse_at(0))) == 1) {
+    }
+    CHECK_EQ(sent, -ETIMEDOUT);
+    rouse_close(sender);
+    rouse_close(receiver);
+    return 0;
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(addresses_parse_as_typed),
@@ -347,6 +364,7 @@ int main(void) {
         cmocka_unit_test(a_full_table_gives_an_error_no_spin_and_recovery),
         cmocka_unit_test(connections_spread_over_the_workers),
         cmocka_unit_test(a_blocked_worker_holds_up_only_its_own_tasks),
+        cmocka_unit_test(a_send_that_may_not_wait_needs_no_timers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
