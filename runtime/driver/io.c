@@ -15,7 +15,7 @@ int io_init(driver *stack) {
     if (!stack->events)
         return error_set(-ENOMEM, "no memory for %u I/O events; lower nevents",
                          stack->config.nevents);
-    /* Every write to an eventfd is an edge, so it is never read. */
+    /* Every write to an eventfd is an edge, even while it is readable, so it is never read. */
     struct epoll_event wake = {.events = EPOLLIN | EPOLLET, .data.ptr = NULL};
     if ((stack->epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
         (stack->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||

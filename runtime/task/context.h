@@ -16,9 +16,9 @@ static inline int task_checkpoint(void) {
 uint64_t task_current_id(void);
 
 /* Like rouse_task_spawn_named, for groups. When the task has returned, `finished` runs on its
- * worker, outside any task, with `owner` and an outcome that it then owns; it must not wait. The
- * handle is stored before the task can start. It serves for rouse_task_cancel until it is detached.
- */
+ * worker, perhaps still on its stack, with `owner` and an outcome that it then owns; it must not
+ * wait. The handle is stored before the task can start. It serves for rouse_task_cancel until it is
+ * detached. */
 struct outcome;
 int task_spawn_owned(rouse_pool *pool, rouse_task **handle, const char *name, rouse_fn fn,
                      void *arg, void (*finished)(void *owner, struct outcome *result), void *owner);

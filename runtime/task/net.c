@@ -133,7 +133,8 @@ typedef struct acceptance {
     rouse_io **connection;
 } acceptance;
 
-/* Linux reports a new connection's network errors from accept. They say nothing of the listener. */
+/* Linux reports a new connection's network errors from accept. They say nothing of the listener.
+ * accept(2) lists EOPNOTSUPP too, but a datagram socket gives that for ever. */
 static bool is_peers_fault(int failure) {
     return failure == ECONNABORTED || failure == EPROTO || failure == ENETDOWN ||
            failure == ENOPROTOOPT || failure == EHOSTDOWN || failure == ENONET ||

@@ -141,7 +141,8 @@ char *stack_take(stack_arena *arena, stack_cache *cache) {
     lock_release(&arena->guard);
     if ((uintptr_t)stack & 1) {
         stack--;
-        /* Both fail only while the kernel has no memory for a page table. */
+        /* The first fails without memory for a page table, or after mlockall; the second, out of
+         * mappings. The task was promised its stack, so all that is left is to wait. */
         while (!install_guard(stack) && !protect_guard(stack))
             usleep(1000);
     }

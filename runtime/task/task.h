@@ -50,8 +50,15 @@ static inline bool task_is_cancelled(const rouse_task *task) {
     return task->flags & TASK_CANCELLED || task->pool->closing;
 }
 
-/* The runner of a task's job: gives the task a stack if it is new, and runs it until it suspends.
- */
+/* On its worker, for a task that is waiting. */
+static inline void task_make_ready(worker *self, rouse_task *task, uint64_t since) {
+    task->waiting = NULL;
+    task->trace->since = since;
+    task->trace->state = OBJECT_TASK_READY;
+    job_list_push(&self->ready, &task->job);
+}
+
+/* The runner of a task's job: gives it a stack if it is new, and runs it until it suspends. */
 void task_run(job *item, worker *self, trace_source source);
 
 /* These are on the task's worker. The first follows its return, and the second its cancel notice.
