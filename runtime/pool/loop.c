@@ -5,9 +5,10 @@
 
 #include <rouse/loop.h>
 
-#define RANGE_US 1  /* the aim for one call of the function, until the loop has run long */
-#define SPLIT_US 24 /* less work is not worth moving to another core, with its data */
-#define FIRST_RANGES 256
+#define SHORTEST_RANGE_NS 400
+#define LONGEST_RANGE_US 50
+#define SPLIT_US 24     /* less work is not worth moving to another core, with its data */
+#define FINE_RANGES 128 /* for each worker */
 
 int run_loop(rouse_pool *pool, rouse_fn run, void *root, size_t begin, size_t end) {
     void (*label)(void) = *(void (**)(void))root;
@@ -35,7 +36,6 @@ int run_loop(rouse_pool *pool, rouse_fn run, void *root, size_t begin, size_t en
 typedef struct pace {
     size_t grain;
     size_t worth_splitting;
-    uint64_t began;
 } pace;
 
 typedef struct range {
@@ -43,7 +43,7 @@ typedef struct range {
     void *arg;
     const rouse_scope *scope; /* or NULL */
     size_t begin, end;
-    size_t largest;
+    size_t fine, largest; /* sizes of a range */
     unsigned workers;     /* that this range is still to be shared among at once */
     const worker *origin; /* that alone may use *pace */
     pace *pace;
@@ -71,9 +71,10 @@ static int run_grain(worker *self, range *part) {
     int status = ((rouse_range_fn)part->fn)(part->arg, begin, part->begin);
     if (count == part->pace->grain) {
         uint64_t took = record_elapsed(before, record_clock(self->trace));
-        uint64_t aim = RANGE_US * ticks.per_us +
-                       min_size(record_elapsed(part->pace->began, before) / 32, ticks.per_ms / 16);
-        part->pace->grain = min_size(items_in(aim, count, took), part->largest);
+        /* Cheap items may be followed by dear ones, so ranges are as small as can be afforded. */
+        size_t affordable = items_in(SHORTEST_RANGE_NS * ticks.per_us / 1000, count, took);
+        size_t fine = min_size(part->fine, items_in(LONGEST_RANGE_US * ticks.per_us, count, took));
+        part->pace->grain = min_size(affordable > fine ? affordable : fine, part->largest);
         part->pace->worth_splitting = items_in(SPLIT_US * ticks.per_us, count, took);
     }
     return status;
@@ -106,12 +107,13 @@ static int run_range(void *arg) {
     if (self->pool->threads == 1 && !part->scope)
         return ((rouse_range_fn)part->fn)(part->arg, part->begin, part->end);
     range own = *part;
-    size_t count = own.end - own.begin;
     if (!own.origin) {
+        size_t count = own.end - own.begin;
         own.workers = self->pool->threads;
+        own.fine = divide_up(count, (size_t)own.workers * FINE_RANGES);
         own.largest = largest_range(count);
     }
-    pace estimate = {min_size(divide_up(count, FIRST_RANGES), own.largest), 1, self->trace->now};
+    pace estimate = {min_size(own.fine, own.largest), 1};
     own.origin = self;
     own.pace = &estimate;
     return run_grains(self, &own);

@@ -64,6 +64,11 @@ static void record_searches(worker *self) {
     idle->searches = 0;
 }
 
+/* A spawner's task, or the rest of a stolen batch, may have been posted in this worker's queues. */
+static bool has_work_for_others(const worker *self) {
+    return job_queue_length(&self->new_tasks) || !deque_is_empty(&self->jobs);
+}
+
 static void stop_looking(worker *self) {
     idle_state *idle = &self->idle;
     rouse_pool *pool = self->pool;
@@ -85,7 +90,8 @@ static void stop_looking(worker *self) {
         uint64_t counters =
             atomic_fetch_sub(&pool->counters, COUNTERS_SEARCHER) - COUNTERS_SEARCHER;
         fence_after_swap(); /* The count before the look; pairs with the fence in sleep_new_work. */
-        work_remains |= counters_need_wake(counters) && look_for_shared_work(self);
+        work_remains |= counters_need_wake(counters) &&
+                        (look_for_shared_work(self) || has_work_for_others(self));
     }
     if (work_remains)
         sleep_new_work(pool, self->trace);
