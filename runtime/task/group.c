@@ -80,11 +80,24 @@ int rouse_group_spawn(rouse_group *group, rouse_pool *pool, const char *name, ro
     return status;
 }
 
-static int refuse_member(const rouse_group *group) {
+/* For a wait with no deadline. */
+static int refuse_job(rouse_group *group) {
+    int status = 0;
+    if (!this_thread.job_worker)
+        return 0;
+    lock_acquire(&group->guard);
+    for (list_link *link = group->members.next; link != &group->members && status == 0;
+         link = link->next)
+        status = task_check_job_may_wait(container_of(link, member, link)->task);
+    lock_release(&group->guard);
+    return status;
+}
+
+static int refuse_deadlock(rouse_group *group, rouse_deadline deadline) {
     const rouse_task *caller = this_thread.task;
     if (caller && caller->finished == member_finished && ((member *)caller->owner)->group == group)
         return error_fixed(-EDEADLK, "a task cannot wait for the group that it is in");
-    return 0;
+    return deadline.at == INT64_MAX ? refuse_job(group) : 0;
 }
 
 static void drive_own_pool(const rouse_group *group, latch *wait) {
@@ -122,7 +135,7 @@ int rouse_group_wait(rouse_group *group, rouse_deadline deadline, int *status) {
         return fail_null();
     outcome failure;
     int waited;
-    if ((waited = task_checkpoint()) != 0 || (waited = refuse_member(group)) != 0 ||
+    if ((waited = task_checkpoint()) != 0 || (waited = refuse_deadlock(group, deadline)) != 0 ||
         (waited = await_members(group, deadline_from_user(deadline), &failure)) != 0)
         return waited;
     int first = outcome_deliver(failure);
@@ -144,7 +157,7 @@ void rouse_group_cancel(rouse_group *group) {
 int rouse_group_destroy(rouse_group *group) {
     if (!group)
         return 0;
-    int status = refuse_member(group);
+    int status = refuse_deadlock(group, ROUSE_FOREVER);
     if (status != 0)
         return status;
     rouse_group_cancel(group);

@@ -236,21 +236,23 @@ uint64_t task_current_id(void) {
     return this_thread.task ? this_thread.task->id : 0;
 }
 
-static int check_joinable(const rouse_task *task, uint32_t flags, rouse_deadline deadline) {
+int task_check_job_may_wait(const rouse_task *task) {
     const worker *self = this_thread.job_worker;
+    if (!self || self->pool != task->pool ||
+        (self->pool->threads > 1 && !(task->flags & TASK_STARTED && task->worker == self)))
+        return 0;
+    return error_fixed(-EDEADLK, "this job would block the worker that the task needs; wait for it "
+                                 "from a task, a plain thread or another pool");
+}
+
+static int check_joinable(const rouse_task *task, uint32_t flags, rouse_deadline deadline) {
     if (task->generation != process_generation)
         return error_fixed(-ECHILD, "the task was spawned before fork, and stayed in the parent");
     if (flags & TASK_JOINING)
         return error_fixed(-EBUSY, "the task already has a joiner; join each handle once");
     if (task == this_thread.task)
         return error_fixed(-EDEADLK, "a task cannot join itself");
-    bool needs_this_worker =
-        self && self->pool == task->pool &&
-        (self->pool->threads == 1 || (flags & TASK_STARTED && task->worker == self));
-    if (needs_this_worker && deadline.at == INT64_MAX)
-        return error_fixed(-EDEADLK, "this job would block the worker that the task needs; join "
-                                     "it from a task, a plain thread or another pool");
-    return 0;
+    return deadline.at == INT64_MAX ? task_check_job_may_wait(task) : 0;
 }
 
 /* With `wait` as latch_wait, or as await_regardless. */

@@ -66,6 +66,9 @@ void task_run(job *item, worker *self, trace_source source);
 void task_finish(rouse_task *task);
 void task_notice_arrived(rouse_task *task);
 
+/* Gives -EDEADLK if the caller is a job, and the unfinished task can run only on its worker. */
+int task_check_job_may_wait(const rouse_task *task);
+
 /* Frees the tasks that a worker kept for reuse. */
 void task_free_spares(worker *self);
 

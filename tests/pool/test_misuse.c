@@ -88,6 +88,12 @@ static int wait_for_own_task(void *pool) {
     return rouse_block_on(pool, do_nothing, NULL);
 }
 
+static int wait_for_own_group(void *group) {
+    CHECK(rouse_group_spawn(group, NULL, NULL, do_nothing, NULL) == 0);
+    CHECK(rouse_group_destroy(group) == -EDEADLK);
+    return rouse_group_wait(group, ROUSE_FOREVER, NULL);
+}
+
 TEST(a_certain_deadlock_is_refused) {
     rouse_pool *pool = pool_of(1);
     rouse_pool *first = POOL(.use_current_thread = true),
@@ -97,6 +103,11 @@ TEST(a_certain_deadlock_is_refused) {
     assert_error(rouse_install(pool, destroy, first), -EPERM, "thread that made it");
     assert_error(rouse_install(first, install_nothing, second), ROUSE_ENOTRUN, "another pool");
     assert_error(rouse_install(pool, wait_for_own_task, pool), ROUSE_ENOTRUN, "only worker");
+    rouse_group *group;
+    assert_int_equal(rouse_group_create(&group), 0);
+    assert_error(rouse_install(pool, wait_for_own_group, group), -EDEADLK,
+                 "would block the worker");
+    assert_int_equal(rouse_group_destroy(group), 0);
     rouse_pool_destroy(pool);
     rouse_pool_destroy(first);
     rouse_pool_destroy(second);
