@@ -50,17 +50,30 @@ export const text = {
   },
 };
 
+/** The peers that a target names, or else the fastest. Every log level of LTTng is of interest. */
+function notablePeers(result) {
+  const [, ...peers] = cells(result);
+  const targeted = peers.filter(({ targets }) => targets);
+  if (targeted.length || result.name.startsWith('lttng/')) return targeted.length ? targeted : peers;
+  const ratios = result.programs.slice(1).map(({ figures }) => figures[0].ratio?.median ?? Infinity);
+  return [peers[ratios.indexOf(Math.min(...ratios))] ?? { label: '', ratios: [], targets: '' }];
+}
+
 export const markdown = {
   head: () => [
     `${machine()}\n`,
-    '| Row | Work (mood) | Program | Figures | Over rouse (spread) | Target |',
+    '| Row | Work (mood) | rouse | Peer | Peer over rouse (spread) | Target |',
     '|---|---|---|---|---|---|',
   ].join('\n'),
-  row: (result) => cells(result).map(({ label, figures, ratios, targets }, i) => {
-    const work = i === 0 ? [`\`${result.name}\``, `${result.title} (${result.mood})`] : ['', ''];
-    const measured = [figures, ratios].map((list) => list.filter(Boolean).join(', '));
-    return `| ${[...work, label, ...measured, targets].join(' | ')} |`;
-  }).join('\n'),
+  row(result) {
+    const [own] = cells(result);
+    const work = [`\`${result.name}\``, `${result.title} (${result.mood})`, own.figures.join(', ')];
+    return notablePeers(result).map(({ label, figures = [], ratios, targets }, i) => {
+      const compared = ratios.filter(Boolean).join(', ') || figures.join(', ');
+      const line = [...(i ? ['', '', ''] : work), label, compared, targets || own.targets];
+      return `| ${line.join(' | ')} |`;
+    }).join('\n');
+  },
 };
 
 function machine() {
