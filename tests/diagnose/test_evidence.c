@@ -228,6 +228,44 @@ TEST(a_worker_that_falls_silent_outside_any_job_still_starves_its_pool) {
     end_trace(&result);
 }
 
+TEST(a_buried_join_blames_the_job_on_top_of_it_and_no_young_task_above_that) {
+    begin_trace();
+    begin_thread(10, false);
+    AT(10, latch_set, .a = 77, .c = 11, .e = WAIT_JOIN);
+    begin_thread(11, true);
+    AT(1, job_begin, .a = HANDLER);
+    AT(2, wait_begin, .a = 77, .b = INT64_MAX, .e = WAIT_JOIN);
+    AT(5, job_begin, .a = HOLDER);
+    AT(15, wait_begin, .a = 88, .b = INT64_MAX, .e = WAIT_JOIN);
+    AT(398, job_begin, .a = HANDLER, .b = 9, .d = SOURCE_TASK, .e = JOB_TASK);
+    diagnosis result = conclude(400, (diagnose_options){0});
+    assert_int_equal(result.findings.count, 1);
+    assert_int_equal(result.findings.items->kind, FINDING_BURIED_JOIN);
+    assert_int_equal(result.findings.items->function, HOLDER);
+    assert_int_equal(result.findings.items->task, 0);
+    end_trace(&result);
+}
+
+TEST(a_past_delay_that_is_put_down_to_sleep_admits_that_it_may_be_a_stop) {
+    for (int slept = 0; slept < 2; slept++) {
+        begin_trace();
+        begin_thread(10, false);
+        broadcast_at(20, 1, false);
+        begin_thread(11, true);
+        AT(10, job_begin, .a = HOLDER);
+        AT(210, job_end, .a = HOLDER);
+        AT(210, cpu_usage, .a = 200 * MS, .b = slept ? MS : 199 * MS, .d = 1, .e = BOUND_EXACT);
+        share_at(210, 1);
+        diagnosis result = conclude(400, (diagnose_options){0});
+        assert_int_equal(result.findings.items->cause, slept ? CAUSE_BLOCKED_JOB : CAUSE_BUSY_JOB);
+        int doubts = 0;
+        CAP_EACH(sentence, result.findings.items->evidence)
+            doubts += strstr(*sentence, "cannot be ruled out") != NULL;
+        assert_int_equal(doubts, slept);
+        end_trace(&result);
+    }
+}
+
 TEST(any_events_at_all_give_a_valid_capture) {
     unsigned seed = 7;
     for (int round = 0; round < 300; round++) {
@@ -301,6 +339,8 @@ int main(void) {
         cmocka_unit_test(
             an_awaited_job_that_runs_on_beside_sleeping_workers_is_reported_in_the_end),
         cmocka_unit_test(a_worker_that_falls_silent_outside_any_job_still_starves_its_pool),
+        cmocka_unit_test(a_buried_join_blames_the_job_on_top_of_it_and_no_young_task_above_that),
+        cmocka_unit_test(a_past_delay_that_is_put_down_to_sleep_admits_that_it_may_be_a_stop),
         cmocka_unit_test(any_events_at_all_give_a_valid_capture),
         cmocka_unit_test(the_id_map_agrees_with_an_array),
         cmocka_unit_test(durations_are_written_and_read_back),

@@ -129,6 +129,16 @@ blame blame_delay(const cap_delay *delay, int64_t from, int64_t to) {
     return blamed;
 }
 
+blame blame_job(const cap_frame *job, finding_cause cause, int64_t now) {
+    return (blame){.cause = cause,
+                   .function = job->function,
+                   .id = job->id,
+                   .since = job->since,
+                   .until = now,
+                   .name = job->name,
+                   .job = job->job};
+}
+
 /* The kernel's totals cover the whole delay. Where they leave it open, the two samples still tell
  * what the worker is doing now. A CPU that is scarce for a moment is no cause, though. */
 blame blame_holder(const capture *cap, const cap_thread *worker, int64_t from, int64_t now) {
@@ -137,13 +147,7 @@ blame blame_holder(const capture *cap, const cap_thread *worker, int64_t from, i
     if (!job)
         return (blame){.cause = kept_off_cpu(pair) ? CAUSE_NO_CPU : CAUSE_UNKNOWN};
     from = later(from, worker->held_since);
-    blame blamed = {.cause = cause_from_usage(&worker->usage, from, now),
-                    .function = job->function,
-                    .id = job->id,
-                    .since = job->since,
-                    .until = now,
-                    .name = job->name,
-                    .job = job->job};
+    blame blamed = blame_job(job, cause_from_usage(&worker->usage, from, now), now);
     /* The totals count a stop as sleep, so the samples must not contradict them. */
     if (blamed.cause == CAUSE_BLOCKED_JOB && pair && !is_asleep(&pair[0]) && !is_asleep(&pair[1]))
         blamed.cause = CAUSE_UNKNOWN;

@@ -30,12 +30,18 @@ static int64_t absent_since(const inquiry *in, const cap_thread *worker) {
     return in->now - worker->active_at >= LONG_NS ? worker->active_at : 0;
 }
 
+static void lay_blame(hold *held, blame blamed) {
+    held->blamed = blamed;
+    held->draft.cause = blamed.cause;
+    held->draft.function = blamed.function;
+    held->draft.task = blamed.job == JOB_TASK ? blamed.id : 0;
+}
+
 static hold hold_of(finding_kind kind, blame blamed, finding draft) {
-    draft.kind = kind;
-    draft.cause = blamed.cause;
-    draft.function = blamed.function;
-    draft.task = blamed.job == JOB_TASK ? blamed.id : 0;
-    return (hold){.draft = draft, .blamed = blamed};
+    hold held = {.draft = draft};
+    held.draft.kind = kind;
+    lay_blame(&held, blamed);
+    return held;
 }
 
 static hold hold_now(const inquiry *in, finding_kind kind, const cap_thread *worker, int64_t from) {
@@ -247,11 +253,8 @@ static void examine_buried(inquiry *in, const cap_thread *worker) {
             continue;
         const cap_frame *waiter = job_at(in->cap, worker, wait);
         hold held = hold_now(in, FINDING_BURIED_JOIN, worker, wait->over_at);
-        if (!holding_job(in->cap, worker) || !is_overdue(in, worker->held_since)) {
-            held.blamed = (blame){.function = wait[1].function, .since = wait[1].since};
-            held.draft.cause = CAUSE_UNKNOWN;
-            held.draft.function = wait[1].function;
-        }
+        if (!holding_job(in->cap, worker) || !is_overdue(in, worker->held_since))
+            lay_blame(&held, blame_job(&wait[1], CAUSE_UNKNOWN, in->now));
         report_buried(in, &held, waiter ? waiter->function : 0, wait->wait);
         return;
     }

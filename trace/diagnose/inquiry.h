@@ -75,6 +75,8 @@ typedef struct blame {
     uint8_t wait; /* the rouse wait in which that job was blocked */
 } blame;
 
+/* A job that is still on its worker's stack. */
+blame blame_job(const cap_frame *job, finding_cause cause, int64_t now);
 /* What held a worker during [from, to], which is over. */
 blame blame_delay(const cap_delay *delay, int64_t from, int64_t to);
 /* What has held it from `from` until now. */

@@ -245,6 +245,11 @@ void say_usage(inquiry *in, finding *found, const cap_usage *usage) {
             LASTING(span), time_phrase(in, usage->from).text, LASTING(usage->cpu_ns),
             exact ? "" : "at most ", LASTING(usage->runqueue_most_ns), exact ? "" : "at least ",
             LASTING(asleep));
+    /* A capture does not say whether the recorder found a witness; see trace/record/usage.c. */
+    if (usage->to && found->cause == CAUSE_BLOCKED_JOB && !found->open)
+        say_evidence(
+            in, found,
+            "unless another worker was parked, a stop of the process cannot be ruled out.");
 }
 
 void say_samples(inquiry *in, finding *found, const cap_thread *thread) {
