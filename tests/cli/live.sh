@@ -94,6 +94,28 @@ test_children_covers_a_family() {
     (($(find . -name 'each-[0-9]*.rouse' | wc -l) == 2)) || fail "not a file for each child"
 }
 
+test_children_says_what_it_leaves_out() {
+    install -m 111 "$(command -v sleep)" sleep # what cannot be read runs undumpable
+    # shellcheck disable=SC2016 # for the inner shell
+    admit sh -c './sleep 600 & echo $! >child && exec "$0"' "$bin/patient"
+    started+=("$(<child)")
+    await grep -qx sleep "/proc/$(<child)/comm"
+    expect 0 rouse doctor "$patient" --children
+    has out "No findings"
+    has err "leaving out 1 process"
+    has err "no permission to read process $(<child)"
+}
+
+test_a_process_of_another_version_is_not_passed_over() {
+    admit env ROUSE_RECORDER_DIR="$work" "$bin/patient"
+    local file=("$work"/*.recorder)
+    printf '\177' | "${as_user[@]}" dd of="${file[0]}" bs=1 seek=8 conv=notrunc status=none
+    expect 0 rouse ps
+    has err "process $patient has a newer format"
+    expect 2 rouse doctor "$patient" --children
+    has err "process $patient has a newer format"
+}
+
 fetch() { curl -fsS --noproxy '*' "${url/\/\?/\/api\/v1\/$1?}" >"$1.json"; }
 has_exited() { fetch state && jq -e '.status == "exited"' state.json >/dev/null; }
 

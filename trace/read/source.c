@@ -215,6 +215,15 @@ static bool is_in_family(pid_t pid, pid_t family) {
     return !family || pid == family;
 }
 
+/* Without permission nothing shows that a process uses rouse, so only kinship can list it. */
+static bool is_worth_listing(pid_t pid, bool is_kin, read_error *error) {
+    source *from;
+    int status = source_open_pid(&from, pid, error);
+    source_close(from);
+    return status == 0 || status == -EPROTONOSUPPORT || status == -EBADMSG ||
+           (status == -EACCES && is_kin);
+}
+
 int source_list(pid_t family, pid_t **pids, size_t *count, read_error *error) {
     CAP_TABLE(pid_t) found = {0};
     bool failed = false;
@@ -223,11 +232,8 @@ int source_list(pid_t family, pid_t **pids, size_t *count, read_error *error) {
         return read_fail(error, -errno, "cannot list /proc: %s", strerror(errno));
     for (struct dirent *entry; (entry = readdir(all));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10), *added;
-        source *from;
-        if (!pid || !is_in_family(pid, family) || source_open_pid(&from, pid, error) != 0)
-            continue;
-        source_close(from);
-        if ((added = TABLE_ADD(found, 1, &failed)))
+        if (pid && is_in_family(pid, family) && is_worth_listing(pid, family != 0, error) &&
+            (added = TABLE_ADD(found, 1, &failed)))
             *added = pid;
     }
     closedir(all);

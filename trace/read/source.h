@@ -40,8 +40,9 @@ typedef struct source_request {
  * sleeps for about 25 ms if a thread looks stuck. */
 int source_capture(source *from, const source_request *request, capture **taken, read_error *error);
 
-/* The processes with a recorder that the caller may read, by pid. If `family` is not 0, only that
- * process and its descendants. The caller frees *pids. */
+/* The processes that show the caller a recorder, even a damaged one or another version's, by pid.
+ * If `family` is not 0, only that process and its descendants, and then also those of them that the
+ * caller may not look into. The caller frees *pids. */
 int source_list(pid_t family, pid_t **pids, size_t *count, read_error *error);
 
 #endif

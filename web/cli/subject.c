@@ -45,24 +45,32 @@ static int open_process(opening *self, pid_t pid) {
     return status;
 }
 
-/* The head of a family need not use rouse itself, and a member may exit at any moment. */
+/* The head of a family need not use rouse itself, and a member may exit at any moment. One that
+ * cannot be read may be the one that is stuck, so it is not left out in silence. */
 static int open_family(opening *self, pid_t head) {
     pid_t *pids = NULL;
     size_t count = 0;
+    size_t unread = 0;
+    read_error reason = {""};
     int status = source_list(head, &pids, &count, &self->error);
     for (size_t i = 0; !status && i < count; i++) {
         status = open_process(self, pids[i]);
-        if (status == -ESRCH || status == -ENOENT)
+        if (status && status != -ESRCH && status != -ENOENT && unread++ == 0)
+            reason = self->error;
+        if (status != -ENOMEM)
             status = 0;
     }
     free(pids);
+    if (!status && unread && !self->subjects->count)
+        return read_fail(&self->error, -EIO, "%s", reason.text);
+    if (!status && unread)
+        note("leaving out %zu process%s: %s", unread, unread == 1 ? "" : "es", reason.text);
     if (status || self->subjects->count)
         return status;
     status = open_process(self, head);
     if (status == -ENOENT)
-        return read_fail(
-            &self->error, status,
-            "neither process %d nor any descendant that you may read is a rouse program", head);
+        return read_fail(&self->error, status,
+                         "neither process %d nor any descendant is a rouse program", head);
     return status;
 }
 
