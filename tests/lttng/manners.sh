@@ -40,9 +40,12 @@ test_with_a_provider_that_does_not_load() {
 }
 
 test_switched_off() {
-    admit env ROUSE_LTTNG=0 "$bin/patient"
-    ! has_provider || fail "the provider was loaded"
-    runs_as_usual
+    local word
+    for word in 0 Off; do
+        admit env ROUSE_LTTNG=$word "$bin/patient"
+        ! has_provider || fail "the provider was loaded in spite of $word"
+        runs_as_usual
+    done
 }
 
 test_a_child_neither_traces_as_its_parent_nor_loses_its_files() {

@@ -2,6 +2,7 @@
 #include "trace/lttng/gate.h"
 
 #include "trace/lttng/gate_provider.h"
+#include "trace/record/setting.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -79,8 +80,7 @@ static void *open_module(void) {
 }
 
 static void load(void) {
-    const char *setting = getenv("ROUSE_LTTNG");
-    if (setting && strcmp(setting, "0") == 0)
+    if (setting_is_off(getenv("ROUSE_LTTNG")))
         return;
     void *module = open_module();
     provider_open_fn *open = module ? (provider_open_fn *)dlsym(module, PROVIDER_ENTRY) : NULL;

@@ -3,13 +3,13 @@
 
 #include "trace/duration.h"
 #include "trace/record/region.h"
+#include "trace/record/setting.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -41,12 +41,6 @@ static int64_t configured_threshold(void) {
             "\"%s\". Using 10ms.\n",
             setting);
     return DEFAULT_SLOW_NS;
-}
-
-static bool is_switched_off(void) {
-    const char *setting = secure_getenv("ROUSE_RECORDER");
-    return setting && (strcmp(setting, "0") == 0 || strcasecmp(setting, "off") == 0 ||
-                       strcasecmp(setting, "false") == 0 || strcasecmp(setting, "no") == 0);
 }
 
 /* A reader that sees half of this finds the two clocks at odds, and uses the calibrated rate. */
@@ -94,7 +88,7 @@ static void watch_forks(void) {
 
 static void create(void) {
     ticks_calibrate();
-    rec_header *header = region_create(!is_switched_off());
+    rec_header *header = region_create(!setting_is_off(secure_getenv("ROUSE_RECORDER")));
     header->version = RECORD_VERSION;
     header->pid = (uint32_t)getpid();
     header->counter = ticks.counter;
