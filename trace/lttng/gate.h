@@ -32,6 +32,6 @@ void gate_name_text(uint32_t name, const char *text);
 
 /* For traces that begin late: names everything again, idle workers too, if that is due. It is, for
  * one caller in the process, as a session starts and then once a second. */
-void gate_repeat_names(const rec_thread *self);
+void gate_repeat_names(void);
 
 #endif

@@ -96,8 +96,7 @@ static void repeat(bool hasten) {
     errno = saved;
 }
 
-void gate_repeat_names(const rec_thread *self) {
-    (void)self;
+void gate_repeat_names(void) {
     repeat(false);
 }
 

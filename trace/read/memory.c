@@ -12,22 +12,12 @@
 #define RATE_TOLERANCE 0.005 /* anchors further than this from the calibration span a suspend */
 
 static bool tables_are_sound(const rec_header *header) {
-    static const uint32_t limits[TABLES] = {
-        [TABLE_DELAYS] = NOTE_RINGS * NOTE_DELAYS_PER_RING,
-        [TABLE_BROADCASTS] = NOTE_RINGS * NOTE_BROADCASTS_PER_RING,
-        [TABLE_NAMES] = RECORD_MAX_NAMES,
-        [TABLE_MODULES] = RECORD_MAX_MODULES,
-        [TABLE_POOLS] = RECORD_MAX_POOLS,
-        [TABLE_THREADS] = RECORD_MAX_THREADS,
-        [TABLE_RINGS] = RECORD_MAX_THREADS,
-        [TABLE_OBJECTS] = RECORD_MAX_OBJECTS,
-    };
     uint32_t ring = header->ring_size;
     if (ring == 0 || ring > RECORD_MAX_RING || (ring & (ring - 1)) || header->ticks_per_ms == 0)
         return false;
     for (unsigned id = 0; id < TABLES; id++) {
         const rec_table *table = &header->tables[id];
-        if (table->stride != record_stride(id, ring) || table->capacity > limits[id] ||
+        if (table->stride != record_stride(id, ring) || table->capacity > record_capacity(id) ||
             table->used > table->capacity || table->offset > header->size ||
             (uint64_t)table->stride * table->capacity > header->size - table->offset)
             return false;

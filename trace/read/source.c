@@ -169,12 +169,10 @@ static int capture_nothing(const source *from, unsigned parts, capture **taken, 
     capture *cap = *taken = capture_create();
     if (!cap)
         return out_of_memory(error);
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
     cap_process *process = &cap->process;
     process->started_at = from->started_at;
     process->now = monotonic_ns();
-    process->wall_offset = wall.tv_sec * 1000000000 + wall.tv_nsec - process->now;
+    process->wall_offset = wall_offset_ns();
     process->pid = from->target.pid;
     process->inner_pid = from->target.inner_pid;
     process->parts = parts;

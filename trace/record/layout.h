@@ -195,6 +195,21 @@ record_injected_since(const rec_pool *pool) {
                                                             : pool->next_injected_at;
 }
 
+/* Where the process's limits allow the recorder its full size. */
+static inline uint32_t record_capacity(rec_table_id table) {
+    const uint32_t capacities[TABLES] = {
+        [TABLE_DELAYS] = NOTE_RINGS * NOTE_DELAYS_PER_RING,
+        [TABLE_BROADCASTS] = NOTE_RINGS * NOTE_BROADCASTS_PER_RING,
+        [TABLE_NAMES] = RECORD_MAX_NAMES,
+        [TABLE_MODULES] = RECORD_MAX_MODULES,
+        [TABLE_POOLS] = RECORD_MAX_POOLS,
+        [TABLE_THREADS] = RECORD_MAX_THREADS,
+        [TABLE_RINGS] = RECORD_MAX_THREADS,
+        [TABLE_OBJECTS] = RECORD_MAX_OBJECTS,
+    };
+    return capacities[table];
+}
+
 static inline uint32_t record_stride(rec_table_id table, uint32_t ring_size) {
     const uint32_t strides[TABLES] = {
         [TABLE_DELAYS] = sizeof(rec_delay_note),

@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-static bool is_recording(const rec_thread *self) {
-    return region_holds(self) && self->ring_mask >= RECORD_LEAST_RING - 1;
-}
-
 /* Reads what another thread may be writing. The caller checks the copy, or can live with a mix. */
 static __attribute__((no_sanitize("thread"), noinline)) void peek(void *to, const void *from,
                                                                   size_t size) {

@@ -46,12 +46,10 @@ static int64_t configured_threshold(void) {
 /* A reader that sees half of this finds the two clocks at odds, and uses the calibrated rate. */
 static void set_anchor(rec_header *header) {
     ticks_pair now = ticks.counter ? ticks_read_pair() : (ticks_pair){0};
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
     int64_t ns = monotonic_ns();
     RECORD_SET(header->latest.ticks, ticks.counter ? now.ticks : (uint64_t)ns);
     RECORD_SET(header->latest.ns, ticks.counter ? now.ns : ns);
-    RECORD_SET(header->wall_offset, wall.tv_sec * 1000000000 + wall.tv_nsec - ns);
+    RECORD_SET(header->wall_offset, wall_offset_ns());
 }
 
 void recorder_refresh(uint64_t now) {

@@ -27,25 +27,16 @@ static size_t round_up(size_t size) {
     return (size + GRAIN - 1) & ~(size_t)(GRAIN - 1);
 }
 
-/* Each step of `scale` halves the number of slots, and every second one halves the rings too. */
+/* Each step of `scale` halves the tables from the pools on, and every second one halves the rings'
+ * length too. */
 static void plan(rec_header *header, unsigned scale, bool shared) {
-    const uint32_t capacities[TABLES] = {
-        [TABLE_DELAYS] = NOTE_RINGS * NOTE_DELAYS_PER_RING,
-        [TABLE_BROADCASTS] = NOTE_RINGS * NOTE_BROADCASTS_PER_RING,
-        [TABLE_NAMES] = RECORD_MAX_NAMES,
-        [TABLE_MODULES] = RECORD_MAX_MODULES,
-        [TABLE_POOLS] = RECORD_MAX_POOLS >> scale,
-        [TABLE_THREADS] = RECORD_MAX_THREADS >> scale,
-        [TABLE_RINGS] = RECORD_MAX_THREADS >> scale,
-        [TABLE_OBJECTS] = RECORD_MAX_OBJECTS >> scale,
-    };
     *header = (rec_header){.size = round_up(sizeof *header),
                            .ring_size = shared ? RECORD_MAX_RING >> scale / 2 : PRIVATE_RING};
     for (unsigned id = 0; id < TABLES; id++) {
         rec_table *table = &header->tables[id];
         table->offset = header->size;
         table->stride = record_stride(id, header->ring_size);
-        table->capacity = capacities[id];
+        table->capacity = record_capacity(id) >> (id >= TABLE_POOLS ? scale : 0);
         header->size += round_up((size_t)table->stride * table->capacity);
     }
 }

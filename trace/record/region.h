@@ -34,6 +34,11 @@ static inline bool region_holds(const void *pointer) {
     return header && (uintptr_t)pointer - (uintptr_t)header < header->size;
 }
 
+/* Whether evidence that this thread gathers can reach a reader. */
+static inline bool is_recording(const rec_thread *self) {
+    return region_holds(self) && self->ring_mask >= RECORD_LEAST_RING - 1;
+}
+
 static inline rec_slot *slot_of(const rec_thread *thread) {
     return (rec_slot *)((char *)thread - offsetof(rec_slot, thread));
 }

@@ -23,6 +23,13 @@ static inline int64_t monotonic_ns(void) {
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+/* What to add to the monotonic clock for the time of day. */
+static inline int64_t wall_offset_ns(void) {
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    return (int64_t)wall.tv_sec * 1000000000 + wall.tv_nsec - monotonic_ns();
+}
+
 static inline uint64_t ticks_counter(void) {
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();

@@ -70,7 +70,7 @@ void record_sample(rec_thread *self) {
     /* Otherwise an endless run of tiny jobs would never reach the ring. */
     if (self->unwritten)
         record_catch_up(self);
-    if (region_holds(slot) && self->ring_mask >= RECORD_LEAST_RING - 1) {
+    if (is_recording(self)) {
         const rec_reading *latest = &slot->readings[(slot->readings_taken - 1) % RECORD_READINGS];
         keep(slot, take_reading(slot, latest->at ? latest : NULL));
     } else {
@@ -78,7 +78,7 @@ void record_sample(rec_thread *self) {
     }
     if (region) {
         recorder_refresh(self->now);
-        gate_repeat_names(self);
+        gate_repeat_names();
     }
     errno = saved;
 }

@@ -5,6 +5,7 @@
 #include "trace/diagnose/diagnose.h"
 #include "trace/read/lttng.h"
 #include "trace/read/saved.h"
+#include "trace/record/ticks.h"
 #include "web/cli/commands.h"
 #include "web/cli/output.h"
 #include "web/cli/session.h"
@@ -40,12 +41,6 @@ typedef struct recording {
     bool interrupted;
     int64_t ended;
 } recording;
-
-static int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
 
 /* Returns false once the user has asked to stop. */
 static bool pause_for(recording *self, int64_t ns) {
@@ -105,13 +100,13 @@ static int make_folder(recording *self) {
 }
 
 static int await_registration(recording *self, const char *pids) {
-    int64_t deadline = now_ns() + REGISTRATION;
+    int64_t deadline = monotonic_ns() + REGISTRATION;
     for (char *next = (char *)pids; *next; next += *next == ',') {
         pid_t pid = (pid_t)strtol(next, &next, 10);
         while (!session_sees(pid)) {
             if (!pause_for(self, TICK / 4))
                 return EXIT_INTERRUPTED;
-            if (now_ns() > deadline)
+            if (monotonic_ns() > deadline)
                 return complain(
                     "process %d did not register with LTTng's daemon. In a container it "
                     "needs /var/run/lttng and /dev/shm from here; or run `rouse record` inside",
@@ -159,20 +154,20 @@ static const char *reason_to_stop(const recording *self, uint64_t bytes) {
 
 static void watch(recording *self) {
     int64_t duration = self->given->duration_ns ? self->given->duration_ns : DEFAULT_DURATION;
-    int64_t end = now_ns() + duration;
+    int64_t end = monotonic_ns() + duration;
     char total[DURATION_SIZE];
     const char *early = NULL;
     bool progress = isatty(STDERR_FILENO);
     note("recording for %s; Ctrl-C ends it early", duration_text(duration, total));
-    for (int64_t left;
-         !early && (left = end - now_ns()) > 0 && pause_for(self, left < TICK ? left : TICK);) {
+    for (int64_t left; !early && (left = end - monotonic_ns()) > 0 &&
+                       pause_for(self, left < TICK ? left : TICK);) {
         uint64_t bytes = bytes_in(self->folder);
         if (progress)
             fprintf(stderr, "\r%.1f s of %s, %" PRIu64 " MB on disk ",
                     (double)(duration - left) / SECOND, total, bytes / 1000000);
         early = reason_to_stop(self, bytes);
     }
-    self->ended = now_ns();
+    self->ended = monotonic_ns();
     if (progress)
         fprintf(stderr, "\r%60s\r", "");
     if (early)
