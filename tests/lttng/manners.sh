@@ -42,7 +42,7 @@ test_with_a_provider_that_does_not_load() {
 test_switched_off() {
     local word
     for word in 0 Off; do
-        admit env ROUSE_LTTNG=$word "$bin/patient"
+        admit env ROUSE_LTTNG="$word" "$bin/patient"
         ! has_provider || fail "the provider was loaded in spite of $word"
         runs_as_usual
     done
