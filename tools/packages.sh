@@ -5,7 +5,8 @@
 declare -A package_groups=(
     [build]="gcc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config liblttng-ust-dev
              libmicrohttpd-dev libcjson-dev libdw-dev libbabeltrace2-dev libcmocka-dev libuv1-dev"
-    [test]="g++ clang libclang-rt-dev git:git nodejs:node npm:npm chromium:chromium lttng-tools
+    [test]="g++ clang libclang-rt-dev git:git nodejs:node npm:npm chromium:chromium locales
+        lttng-tools
             babeltrace2 redis-tools:redis-benchmark spin:spin gdb:gdb jq:jq curl:curl man-db:man
             procps:ps iproute2:ss wrk:wrk dpkg-dev file:file"
     [lint]="clang-format clang-tidy shellcheck:shellcheck git:git nodejs:node npm:npm g++

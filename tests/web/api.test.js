@@ -1,9 +1,11 @@
 // Every endpoint, against a real service and a made-up trace.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { after, before, describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { api, checkSchema, checked, parametersOf } from './openapi.js';
 import {
-  HOSTILE, HOSTILE_SHOWN, cleanUp, streamEvents, synthetic, until, workload,
+  HOSTILE, HOSTILE_SHOWN, cleanUp, scratchFolder, serve, streamEvents, synthetic, until, workload,
 } from './servers.js';
 
 after(cleanUp);
@@ -230,4 +232,46 @@ describe('a trace', () => {
     }
     assert.ok(starts.size > 1000);
   });
+});
+
+test('numbers keep their points in a program whose locale has decimal commas', async () => {
+  const env = { LOCPATH: scratchFolder(), LC_ALL: 'comma' };
+  execFileSync('localedef', ['-i', 'de_DE', '-f', 'ISO-8859-1', `${env.LOCPATH}/comma`]);
+  const point = execFileSync('locale', ['decimal_point'], { env: { ...process.env, ...env } });
+  assert.equal(String(point), ',\n');
+
+  const server = await serve('tests/web/workload', [2, 'café'], { env });
+  await server.say('threshold 100', 'rounds 8', 'slow');
+  const { summary, evidence } = await server.finding(isTheSlowOne);
+  assert.doesNotMatch([summary, ...evidence].join(' '), /\d,\d+ [mµn]?s\b/);
+  assert.equal((await checked(server, 'state')).pools[0].name, 'café');
+  assert.equal((await checked(server, 'timeline?from=1.5ms')).from, 1.5e6);
+  assert.ok((await server.json('export')).traceEvents.some(({ ts }) => ts % 1 > 0));
+  const { text } = await server.ask('/metrics');
+  assert.match(text, /le="0\.000001"/);
+  assert.match(text, /^rouse_broadcast_duration_seconds_sum{.*} \d+\.\d+$/m);
+  await server.stop();
+});
+
+test('a frozen moment ends where its events do', async (t) => {
+  const server = await workload(2, 'cache');
+  await server.say('threshold 100', 'slow');
+  await sleep(150); // usually it is then frozen after the fact; the outcome must be the same
+  await server.say('rounds 8');
+  const { snapshot } = await server.finding((each) => isTheSlowOne(each) && each.snapshot);
+  const { start, end } = await server.json(`timeline?snapshot=${snapshot}`);
+
+  await t.test('in its export', async () => {
+    const states = (await server.json(`export?snapshot=${snapshot}`)).traceEvents
+      .filter((event) => event.cat === 'state');
+    const first = Math.min(...states.map(({ ts }) => ts));
+    const last = Math.max(...states.map(({ ts, dur }) => ts + dur));
+    assert.ok(Math.round((last - first) * 1e3) <= end - start);
+  });
+  await t.test('in its broadcasts', async () => {
+    const { broadcasts } = await server.json(`broadcasts?snapshot=${snapshot}`);
+    assert.ok(broadcasts.length > 0);
+    assert.deepEqual(broadcasts.filter(({ began }) => began > end), []);
+  });
+  await server.stop();
 });

@@ -2,6 +2,7 @@
 #include "tests/support/harness.h"
 
 #include <fcntl.h>
+#include <rouse/rouse.h>
 #include <rouse/web.h>
 #include <signal.h>
 #include <stdio.h>
@@ -167,6 +168,37 @@ TEST(it_recovers_from_a_full_descriptor_table) {
     rouse_web_stop(web);
 }
 
+static int empty_share(void *unused, unsigned index, unsigned threads) {
+    (void)unused, (void)index, (void)threads;
+    return 0;
+}
+
+/* exit does what fflush(NULL) does. If that waited for the client, which here is this very thread,
+ * the download would time out and be cut short. */
+TEST(flushing_every_stream_does_not_wait_for_a_download) {
+    rouse_pool *pool;
+    rouse_pool_config config = ROUSE_POOL_CONFIG_INIT;
+    config.threads = 4;
+    assert_int_equal(rouse_pool_create(&pool, &config), 0);
+    for (int i = 0; i < 1000; i++)
+        assert_int_equal(rouse_broadcast(pool, empty_share, NULL, NULL), 0);
+    assert_int_equal(START(.listen = "unix:web.sock"), 0);
+    int fd = connect_to_server(new_socket());
+    assert_true(dprintf(fd, "GET /api/v1/export HTTP/1.0\r\nHost: localhost\r\n\r\n") > 0);
+    static char reply[16 << 20];
+    size_t size = 0;
+    for (ssize_t got; (got = read(fd, reply + size, 16384)) > 0; size += (size_t)got) {
+        assert_true(size < sizeof reply / 2);
+        usleep(1000); /* lets the writer get ahead; the outcome must be the same */
+        assert_int_equal(fflush(NULL), 0);
+    }
+    assert_true(size > 1 << 20); /* more than the sockets on the way can hold */
+    assert_string_equal(reply + size - 5, "}\n]}\n");
+    close(fd);
+    rouse_web_stop(web);
+    assert_int_equal(rouse_pool_destroy(pool), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_configurations_name_the_fix),
@@ -176,6 +208,7 @@ int main(void) {
         cmocka_unit_test(descriptors_are_private_and_all_come_back),
         cmocka_unit_test(the_hosts_signals_are_left_alone),
         cmocka_unit_test(a_forked_child_cannot_stop_its_parents_server),
+        cmocka_unit_test(flushing_every_stream_does_not_wait_for_a_download),
         cmocka_unit_test(it_recovers_from_a_full_descriptor_table)};
     CHECK(mkdtemp(folder) && chdir(folder) == 0);
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,19 +16,55 @@ typedef struct download {
     client *client;
     snapshot *of;
     download_writer writer;
-    int reading;
-    FILE *writing;
+    int reading, writing;
+    FILE *stream;
     pthread_t thread;
     _Atomic bool whole;
+    size_t buffered;
     char buffer[BLOCK_SIZE];
 } download;
 
-/* It inherits the server's signal mask, so a reader that has left raises no SIGPIPE. */
+/* The thread inherits the server's signal mask, so a reader that has left raises no SIGPIPE. */
+static bool drain(download *self) {
+    for (size_t sent = 0; sent < self->buffered;) {
+        ssize_t more = write(self->writing, self->buffer + sent, self->buffered - sent);
+        if (more < 0)
+            return false;
+        sent += (size_t)more;
+    }
+    self->buffered = 0;
+    return true;
+}
+
+static ssize_t append(void *cookie, const char *bytes, size_t size) {
+    download *self = cookie;
+    for (size_t done = 0, part; done < size; done += part) {
+        if (self->buffered == BLOCK_SIZE && !drain(self))
+            return 0;
+        part = MIN(size - done, BLOCK_SIZE - self->buffered);
+        memcpy(self->buffer + self->buffered, bytes + done, part);
+        self->buffered += part;
+    }
+    return (ssize_t)size;
+}
+
+/* The program's exit and fflush(NULL) visit every stream, as does a forked child's. So this one has
+ * no lock to wait for and no bytes to flush, or they would wait on our client. */
+static FILE *open_stream(download *self) {
+    FILE *stream = fopencookie(self, "w", (cookie_io_functions_t){.write = append});
+    if (stream) {
+        (void)setvbuf(stream, NULL, _IONBF, 0);
+        __fsetlocking(stream, FSETLOCKING_BYCALLER);
+    }
+    return stream;
+}
+
 static void *write_all(void *arg) {
     download *self = arg;
-    self->whole = self->writer(self->of->cap, self->writing) == 0 && fflush(self->writing) == 0;
-    shutdown(fileno(self->writing), SHUT_WR);
-    (void)fclose(self->writing);
+    self->whole = self->writer(self->of, self->stream) == 0 && drain(self);
+    shutdown(self->writing, SHUT_WR);
+    close(self->writing);
+    (void)fclose(self->stream);
     return NULL;
 }
 
@@ -59,13 +98,14 @@ static int start(download *self) {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
     self->reading = ends[0];
-    self->writing = fdopen(ends[1], "w");
-    if (self->writing)
-        (void)setvbuf(self->writing, self->buffer, _IOFBF, sizeof self->buffer);
-    int error = self->writing ? pthread_create(&self->thread, NULL, write_all, self) : ENOMEM;
+    self->writing = ends[1];
+    self->stream = open_stream(self);
+    int error = self->stream ? pthread_create(&self->thread, NULL, write_all, self) : ENOMEM;
     if (error) {
-        (void)(self->writing ? fclose(self->writing) : close(ends[1]));
+        if (self->stream)
+            (void)fclose(self->stream);
         close(ends[0]);
+        close(ends[1]);
     }
     return error;
 }

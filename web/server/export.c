@@ -134,12 +134,14 @@ static void write_jobs(exporter *self, const lane *of) {
         trace_event meaning = slice_meaning(self->all->cap, each, &count);
         ends[depth] = each->end < limit ? each->end : limit;
         begin_slice(self, track_id(self, of, TRACK_JOBS), each->start, ends[depth++]);
-        (void)fprintf(self->out, ",\"name\":%s", quoted_slice_name(self, meaning));
+        const char *name = quoted_slice_name(self, meaning);
         if (meaning.kind == EVENT_job_begin)
             (void)fprintf(self->out,
-                          ",\"cat\":\"%s\",\"args\":{\"id\":\"%" PRIu64 "\",\"count\":%u}",
-                          trace_job_name(meaning.e), meaning.b, count);
-        (void)fputc('}', self->out);
+                          ",\"name\":%s,\"cat\":\"%s\",\"args\":{\"id\":\"%" PRIu64
+                          "\",\"count\":%u}}",
+                          name, trace_job_name(meaning.e), meaning.b, count);
+        else
+            (void)fprintf(self->out, ",\"name\":%s}", name);
     }
 }
 
@@ -243,7 +245,11 @@ static int64_t earliest(const lanes *all) {
 }
 
 int export_write(const capture *cap, FILE *out) {
-    lanes *all = lanes_build(cap, cap->process.now);
+    return export_write_until(cap, cap->process.now, out);
+}
+
+int export_write_until(const capture *cap, int64_t end, FILE *out) {
+    lanes *all = lanes_build(cap, end);
     exporter *self = all ? calloc(1, sizeof *self) : NULL;
     if (!self) {
         lanes_free(all);

@@ -122,8 +122,12 @@ static void get_broadcasts(request *self) {
                              .pool = param_text(self, "pool"),
                              .limit = (size_t)param_integer(self, "limit", 1, MAX_LIMIT, 200)};
     const snapshot *seen = look_as_asked(self, LOOK_SAMPLE);
-    if (seen && read_range(self, seen, &query.from, &query.to))
-        reply_from(self, seen, broadcasts_json(seen->cap, &query));
+    if (!seen || !read_range(self, seen, &query.from, &query.to))
+        return;
+    /* A finding is frozen after the fact, so its copy also has broadcasts that came later. */
+    if (seen->id && query.to > seen->end)
+        query.to = seen->end;
+    reply_from(self, seen, broadcasts_json(seen->cap, &query));
 }
 
 static void get_broadcast(request *self) {
@@ -220,12 +224,20 @@ static void get_timeline(request *self) {
     reply_from(self, seen, timeline_json(all, &query));
 }
 
+static int write_capture(const snapshot *of, FILE *out) {
+    return saved_write(of->cap, out);
+}
+
+static int write_perfetto(const snapshot *of, FILE *out) {
+    return export_write_until(of->cap, of->end, out);
+}
+
 static void get_export(request *self) {
     bool native = param_choice(self, "format", "perfetto,rouse", 0) == 1;
     snapshot *seen = look_as_asked(self, LOOK_ALL);
     if (!seen)
         return;
-    download_reply(self, seen, native ? saved_write : export_write,
+    download_reply(self, seen, native ? write_capture : write_perfetto,
                    native ? "application/octet-stream" : "application/json");
     char value[64];
     (void)snprintf(value, sizeof value, "attachment; filename=\"rouse-%u.%s\"",
