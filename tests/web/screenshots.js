@@ -1,5 +1,6 @@
 // Takes a picture of every view, to be looked at:  node tests/web/screenshots.js FOLDER [FILTER]
 // FILTER is a regular expression for names such as "lost-wakeup-dark-wide".
+// With LTTNG_TRACE set to what `rouse record` made of a slow broadcast, it pictures that too.
 import { join } from 'node:path';
 import { openPage, settled, startBrowser, waitFor } from './chromium.js';
 import { serve, synthetic, workload } from './servers.js';
@@ -25,7 +26,9 @@ async function tour(page, shoot) {
   await shoot('live');
   await openFinding(page);
   await shoot('finding');
-  await page.locator('.bar:not(.slow)').nth(5).click();
+  await page.keyboard.press('l');
+  await waitFor(page, (state) => state.broadcasts.snapshot === null);
+  await page.locator('.bar:not(.slow)').last().click();
   await settled(page);
   await page.keyboard.press('s');
   await page.keyboard.press('s');
@@ -51,6 +54,32 @@ const scenario = (name) => [() => serve('examples/scenario', [name]), async (pag
   await shoot('step');
 }];
 
+async function attached() {
+  const target = await busy(2);
+  return { ...await serve('bin/rouse', ['attach', target.pid]), target };
+}
+
+async function stopAndExit(page, shoot, { target }) {
+  await settled(page);
+  process.kill(target.pid, 'SIGSTOP');
+  await waitFor(page, (state) => state.process.status === 'stopped');
+  await shoot('stopped');
+  await target.kill();
+  await waitFor(page, (state) => state.process.status === 'exited');
+  await shoot('exited');
+}
+
+async function searchSteps(page, shoot) {
+  await shoot('whole');
+  await openFinding(page);
+  await shoot('finding');
+  await page.locator('#search').fill('find_work');
+  await page.keyboard.press('Enter');
+  await waitFor(page, (state) => state.inspection?.events.length);
+  await shoot('steps');
+}
+
+const { LTTNG_TRACE } = process.env;
 const SCENES = {
   two: [() => busy(2), tour],
   many: [() => busy(64), tour],
@@ -58,6 +87,8 @@ const SCENES = {
   'slow-broadcast': scenario('slow-broadcast'),
   'lost-wakeup': scenario('lost-wakeup'),
   deadlock: scenario('deadlock'),
+  attached: [attached, stopAndExit],
+  ...LTTNG_TRACE && { lttng: [() => serve('bin/rouse', ['open', LTTNG_TRACE]), searchSteps] },
   empty: [() => workload(0, 'cache'), async (page, shoot, server) => {
     await shoot('start');
     await page.keyboard.press('?');

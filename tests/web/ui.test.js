@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { decodePlace, encodePlace } from '../../web/ui/address.js';
 import { decodeTimeline } from '../../web/ui/decode.js';
-import { describe } from '../../web/ui/describe.js';
+import { describe, matches } from '../../web/ui/describe.js';
 import { clock, duration } from '../../web/ui/format.js';
 import { logShare, quantileBucket } from '../../web/ui/latency.js';
 import { activityAt, itemAt, layOut, rowBounds, spread } from '../../web/ui/layout.js';
@@ -114,4 +114,12 @@ test('quantiles and the logarithmic scale', () => {
   assert.deepEqual([0.5, 0.99, 1].map((q) => quantileBucket([0, 98, 1, 0, 1], q)), [1, 2, 4]);
   assert.equal(quantileBucket([0, 0], 0.99), -1);
   assert.deepEqual([0, 100, 1e9].map((value) => logShare(value, 10, 1000)), [0, 0.5, 1]);
+});
+
+test('a search matches names and functions, and nothing that is absent', () => {
+  assert.ok(matches({ name: 'Reload', label: { function: 'compact' } }, 'reload'));
+  assert.ok(matches({ name: 'Reload', label: { function: 'compact' } }, 'pact'));
+  assert.ok(matches({ name: 'mark', label: { fields: { name: 'Reloaded' } } }, 'reloaded'));
+  assert.ok(!matches({ name: 'wait: sleep', label: { type: 'wait' } }, 'fin'));
+  assert.ok(!matches({ name: 'job', label: { function: null } }, 'null'));
 });

@@ -58,6 +58,5 @@ export function decodeTimeline(reply) {
     lanes: new Map(reply.lanes.map((lane) => [lane.thread, decodeLane(lane, from, labels)])),
     arrows: records(reply.arrows, 5, ([source, left, target, arrived, kind]) =>
       ({ source, target, from: from + left, to: from + arrived, kind: ARROWS[kind] })),
-    arrowsLeftOut: reply.arrows_left_out,
   };
 }

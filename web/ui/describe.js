@@ -1,4 +1,4 @@
-// A timeline item in words, for its tooltip and its details. Pure functions.
+// A timeline item in words, for its tooltip, its details and the search. Pure functions.
 /** @import {Item} from './types.js' */
 import { CUT, MERGED, MIXED, OPEN } from './decode.js';
 import { clock, count, duration, fieldsText, title } from './format.js';
@@ -58,3 +58,11 @@ export function describe(item, startedUs) {
     facts: /** @type {string[][]} */ (facts.filter(([, value]) => value)),
   };
 }
+
+/**
+ * Whether an item's words hold `search`, which is in lower case.
+ * @type {(item: Item, search: string) => boolean}
+ */
+export const matches = ({ name, label }, search) =>
+  [name, label?.function, label?.fields?.function, label?.fields?.name]
+    .some((text) => typeof text === 'string' && text.toLowerCase().includes(search));

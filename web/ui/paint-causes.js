@@ -152,9 +152,10 @@ function paintFinding(scene, finding) {
  * @param {Scene} scene
  */
 export function paintFindings(scene) {
-  const { pen, palette, scale, finding, layout } = scene;
-  if (finding) {
-    const range = findingRange(finding, scene.timeline.end);
+  const { pen, palette, scale, view, finding, layout } = scene;
+  const range = finding && findingRange(finding, scene.timeline.end);
+  // The veil sets a finding off from its surroundings. Closer in, they are what is being studied.
+  if (range && range.from <= view.to && range.to >= view.from && span(view) >= span(range)) {
     const [left, right] = [range.from, Math.max(range.to, finding.to ?? 0)]
       .map((time) => clamp(scale.x(time), 0, scale.right));
     pen.fillStyle = palette.surface;

@@ -3,6 +3,7 @@
 /** @import {Box, Layout} from './layout.js' */
 import { fitText, hatch } from './canvas.js';
 import { CUT, MERGED, OPEN } from './decode.js';
+import { matches } from './describe.js';
 import { clock, duration } from './format.js';
 import { GUTTER, RULER, rowBounds } from './layout.js';
 import { paintMix } from './paint-mix.js';
@@ -93,8 +94,8 @@ function paintSlice(scene, box, slice) {
   const at = extent(scene, slice);
   if (!at) return;
   const { top, height } = rowBounds(box, slice.row);
-  const found = !search || `${slice.name} ${slice.label?.function}`.toLowerCase().includes(search);
-  pen.globalAlpha = found ? 1 : 0.22;
+  const found = !search || matches(slice, search);
+  pen.globalAlpha = found ? 1 : 0.4;
   const guilty = slice.label?.function && slice.label.function === finding?.function
     && slice.thread === finding.thread && slice.to >= (finding.from ?? 0)
     && slice.from <= (finding.to ?? 0);
@@ -118,17 +119,16 @@ function paintSlice(scene, box, slice) {
 }
 
 /** @type {(scene: Scene, box: Box, mark: Item) => void} */
-function paintMark({ pen, palette, scale }, box, mark) {
+function paintMark({ pen, palette, scale, search }, box, mark) {
   const x = Math.round(scale.x(mark.from)) + 0.5;
   const y = box.bandTop;
   if (x < scale.left || x > scale.right) return;
   const bad = ['job_failed', 'slow_broadcast', 'broadcast_withdraw'].includes(mark.name);
   const empty = mark.name === 'find_work' && mark.label?.fields?.outcome !== 'found';
-  pen.fillStyle = bad ? palette.alarm : palette[empty ? 'faint' : 'muted'];
-  if (empty) {
-    pen.fillRect(x - 0.5, y - 3, 1, 7);
-    return;
-  }
+  const found = search && matches(mark, search);
+  pen.fillStyle = palette[bad ? 'alarm' : found ? 'text' : empty ? 'faint' : 'muted'];
+  if (empty || found) pen.fillRect(x - 0.5, y - 3, 1, found ? box.band + 3 : 7);
+  if (empty) return;
   pen.beginPath();
   pen.moveTo(x - 3, y - 4);
   pen.lineTo(x + 3, y - 4);

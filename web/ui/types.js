@@ -83,7 +83,7 @@
  * @typedef {{mix: ?string, states: Item[], rows: Item[][], parks: Item[], marks: Item[],
  *   gaps: Item[]}} Lane
  * @typedef {Range & {start: number, end: number, overview: string, threads: Thread[],
- *   lanes: Map<number, Lane>, arrows: Arrow[], arrowsLeftOut: number}} Timeline
+ *   lanes: Map<number, Lane>, arrows: Arrow[]}} Timeline
  * @typedef {{item: Item, cause: ?Arrow, effects: Arrow[], events: TraceEvent[]}} Inspection
  */
 
