@@ -27,7 +27,7 @@ async function tour(page, shoot) {
   await openFinding(page);
   await shoot('finding');
   await page.keyboard.press('l');
-  await waitFor(page, (state) => state.broadcasts.snapshot === null);
+  await waitFor(page, (state) => state.fixed || !state.broadcasts.snapshot);
   await page.locator('.bar:not(.slow)').last().click();
   await settled(page);
   await page.keyboard.press('s');
