@@ -54,8 +54,9 @@ export const text = {
 function notablePeers(result) {
   const [, ...peers] = cells(result);
   const targeted = peers.filter(({ targets }) => targets);
-  if (targeted.length || result.name.startsWith('lttng/')) return targeted.length ? targeted : peers;
-  const ratios = result.programs.slice(1).map(({ figures }) => figures[0].ratio?.median ?? Infinity);
+  if (targeted.length) return targeted;
+  if (result.name.startsWith('lttng/')) return peers;
+  const ratios = result.programs.slice(1).map((peer) => peer.figures[0].ratio?.median ?? Infinity);
   return [peers[ratios.indexOf(Math.min(...ratios))] ?? { label: '', ratios: [], targets: '' }];
 }
 
