@@ -192,18 +192,56 @@ TEST(leftovers_are_capped_and_other_files_are_left_alone) {
     assert_int_equal(access(path, F_OK), 0);
 }
 
-IN_CHILD(an_unusable_folder_falls_back_to_memory) {
+static void expect_one_complaint(int (*child)(void), int reason, const char *outcome) {
+    int status = run_in_child(child, output, sizeof output);
+    if (status == SKIPPED)
+        skip();
+    if (status != 0 || !strstr(output, "ROUSE_RECORDER_DIR") || !strstr(output, strerror(reason)) ||
+        !strstr(output, outcome) || strcspn(output, "\n") + 1 != strlen(output))
+        fail_msg("status %d: %s", status, output);
+}
+
+static bool mount_disk(unsigned long flags, const char *options) {
+    return unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 &&
+           mount("small", folder, "tmpfs", flags, options) == 0;
+}
+
+static int work_without_the_folder(void) {
     setenv("ROUSE_RECORDER_DIR", "/nonexistent/folder", 1);
     return work_and_count(2) != 2;
 }
 
+static int work_on_a_read_only_disk(void) {
+    return mount_disk(MS_RDONLY, "") ? work_and_count(2) != 2 : SKIPPED;
+}
+
+static int work_on_a_full_disk(void) {
+    return mount_disk(0, "size=4k") ? work_and_count(2) != 2 || count_files() : SKIPPED;
+}
+
+static int work_under_a_file_size_limit(void) {
+    CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, 4096}) == 0);
+    rouse_mark("starting", 0);
+    return count_files() != 0;
+}
+
+TEST(an_unusable_folder_is_reported_and_memory_used) {
+    expect_one_complaint(work_without_the_folder, ENOENT, "in memory");
+    expect_one_complaint(work_under_a_file_size_limit, EFBIG, "in memory");
+    expect_one_complaint(work_on_a_read_only_disk, EROFS, "in memory");
+    expect_one_complaint(work_on_a_full_disk, ENOSPC, "in memory");
+}
+
 /* The disk has room for the tables and a few rings, and then fills. */
-IN_CHILD(a_full_disk_costs_slots_but_no_signal) {
-    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
-        mount("small", folder, "tmpfs", 0, "size=5m") != 0)
+static int fill_the_disk(void) {
+    if (!mount_disk(0, "size=5m"))
         return SKIPPED;
     unsigned seen = work_and_count(16);
     return seen == 0 || seen == 16 || region->lost_threads == 0;
+}
+
+TEST(a_full_disk_costs_slots_but_no_signal) {
+    expect_one_complaint(fill_the_disk, ENOSPC, "unrecorded");
 }
 
 IN_CHILD(a_reused_descriptor_is_never_written_to) {
@@ -231,7 +269,7 @@ int main(void) {
         cmocka_unit_test(a_source_may_be_older_than_the_recorder),
         cmocka_unit_test(a_forked_child_records_apart_from_its_parent),
         cmocka_unit_test(the_threshold_comes_from_the_environment),
-        cmocka_unit_test(an_unusable_folder_falls_back_to_memory),
+        WITH_FOLDER(an_unusable_folder_is_reported_and_memory_used),
         WITH_FOLDER(a_file_is_left_only_by_a_crash_and_tells_the_last_moments),
         WITH_FOLDER(leftovers_are_capped_and_other_files_are_left_alone),
         WITH_FOLDER(a_full_disk_costs_slots_but_no_signal),

@@ -7,9 +7,12 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <poll.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,6 +21,8 @@
 
 static char *own_path;
 static pid_t owner;
+static char shown_folder[256];
+static atomic_bool complained;
 
 static bool is_leftover(int folder, const char *name, struct stat *status) {
     if (fnmatch(RECORD_FILE_PREFIX "[0-9]*" RECORD_FILE_SUFFIX, name, 0) != 0)
@@ -75,18 +80,46 @@ static int create_in(const char *setting) {
     return fd;
 }
 
+/* A full pipe would block the writer. A broken one, or a file at its limit, would raise a signal.
+ */
+static bool stderr_takes(int length) {
+    struct pollfd stream = {.fd = STDERR_FILENO, .events = POLLOUT};
+    struct stat status;
+    struct rlimit limit;
+    return poll(&stream, 1, 0) == 1 && stream.revents == POLLOUT &&
+           fstat(STDERR_FILENO, &status) == 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+           (!S_ISREG(status.st_mode) || (rlim_t)(status.st_size + length) <= limit.rlim_cur);
+}
+
+/* Not through stdio, whose lock the program may hold while it waits for this thread. */
+void crash_file_complain(bool in_use) {
+    if (atomic_exchange(&complained, true))
+        return;
+    char line[sizeof shown_folder + 256];
+    int cancel_state;
+    snprintf(line, sizeof line,
+             "rouse: cannot %s a file in ROUSE_RECORDER_DIR (%s): %s. Name a folder that exists, "
+             "is writable and has room. %s.\n",
+             in_use ? "grow" : "create", shown_folder, strerror(errno),
+             in_use ? "What does not fit goes unrecorded" : "Recording in memory instead");
+    size_t length = strlen(line);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (stderr_takes((int)length))
+        (void)!write(STDERR_FILENO, line, length);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
 int crash_file_create(void) {
     const char *setting = secure_getenv("ROUSE_RECORDER_DIR");
     if (!setting || !*setting)
         return -1;
     free(own_path); /* the parent's, in a forked child */
     own_path = NULL;
+    complained = false;
+    snprintf(shown_folder, sizeof shown_folder, "%.*s", (int)strcspn(setting, "\n"), setting);
     int fd = create_in(setting);
     if (fd < 0) {
-        fprintf(stderr,
-                "rouse: cannot create a file in ROUSE_RECORDER_DIR (%s): %s. Name a folder that "
-                "exists and is writable. Recording in memory instead.\n",
-                setting, strerror(errno));
+        crash_file_complain(false);
         return -1;
     }
     owner = getpid();

@@ -2,6 +2,7 @@
  * is not in use yet is inaccessible: mlockall and core dumps then pay only for the rest. */
 #include "trace/record/region.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -55,9 +56,13 @@ static bool descriptor_is_ours(void) {
 
 /* A store into a hole on a full disk would raise SIGBUS. */
 static bool open_up(void *base, size_t offset, size_t size) {
-    if (backing.on_disk &&
-        (!descriptor_is_ours() || fallocate(backing.fd, 0, (off_t)offset, (off_t)size) != 0))
+    if (backing.on_disk && !descriptor_is_ours())
         return false;
+    if (backing.on_disk && fallocate(backing.fd, 0, (off_t)offset, (off_t)size) != 0) {
+        if (region) /* until then, a smaller plan may still fit */
+            crash_file_complain(true);
+        return false;
+    }
     if (mprotect((char *)base + offset, size, PROT_READ | PROT_WRITE) != 0)
         return false;
     madvise((char *)base + offset, size, MADV_DODUMP);
@@ -111,9 +116,11 @@ static rec_header *map_largest(int fd, bool on_disk) {
     for (unsigned scale = 0; scale <= SMALLEST_SCALE; scale++) {
         rec_header planned;
         plan(&planned, scale, fd >= 0);
-        if (planned.size > limit_of(RLIMIT_AS) / 16 ||
-            (fd >= 0 && planned.size > limit_of(RLIMIT_FSIZE)))
+        bool too_long = fd >= 0 && planned.size > limit_of(RLIMIT_FSIZE);
+        if (too_long || planned.size > limit_of(RLIMIT_AS) / 16) {
+            errno = too_long ? EFBIG : ENOMEM;
             continue;
+        }
         rec_header *header = map_planned(&planned);
         if (header)
             return header;
@@ -129,6 +136,8 @@ static rec_header *map_shared(void) {
     rec_header *header = fd >= 0 ? map_largest(fd, true) : NULL;
     if (header)
         return header;
+    if (fd >= 0)
+        crash_file_complain(false);
     crash_file_remove();
     fd = memfd_create(RECORD_MEMFD_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     header = fd >= 0 ? map_largest(fd, false) : NULL;

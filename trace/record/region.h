@@ -58,6 +58,8 @@ void region_disown(void);
 /* The file in ROUSE_RECORDER_DIR: returns a descriptor, or -1. */
 int crash_file_create(void);
 void crash_file_remove(void);
+/* Gives errno on stderr, once, as the reason that the file cannot be made, or grow once in use. */
+void crash_file_complain(bool in_use);
 
 /* Adds the objects loaded since the last call. It does nothing while another thread is at it. */
 void modules_refresh(void);
