@@ -198,6 +198,10 @@ test_a_damaged_or_huge_trace_is_refused() {
     expect 2 rouse doctor cut
     has err "limit of 4 GiB"
     rm "$streams/huge"
+    LC_ALL=C sed -i 's/freq = 1000000000/freq = 2000000000/' "$streams/metadata"
+    expect 2 rouse doctor cut
+    has err LTTNG_UST_CLOCK_PLUGIN
+    LC_ALL=C sed -i 's/freq = 2000000000/freq = 1000000000/' "$streams/metadata"
     truncate -s 100 "$streams"/all_*
     expect 2 rouse doctor cut
     has err truncated

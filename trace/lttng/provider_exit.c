@@ -5,8 +5,9 @@
  * be the child's own files, with output still buffered. In the parent, workers may still be
  * tracing. The daemon needs none of it, since it must cope with a killed process anyway.
  *
- * LTTng has no switch for this, so the list of destructors is emptied in the ELF dynamic section,
- * where the loader reads its length at exit. */
+ * LTTng's tracepoint_disable_destructors() is heeded only by the destructors that its headers put
+ * in this module. So the list of destructors is emptied in the ELF dynamic section, where the
+ * loader reads its length at exit. */
 #include "trace/lttng/provider.h"
 
 #include <link.h>

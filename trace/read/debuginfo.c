@@ -55,6 +55,8 @@ static void index_units(debuginfo *info) {
     Dwarf *dwarf = dwfl_module_getdwarf(info->module, &bias);
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL; dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
+        if (!unit.addr) /* of a version or type that libdw does not know */
+            continue;
         Dwarf_Addr base;
         Dwarf_Addr start;
         Dwarf_Addr end;

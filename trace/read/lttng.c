@@ -62,7 +62,10 @@ static int no_memory(const reader *self) {
     return read_fail(self->error, -ENOMEM, "there is not enough memory for the trace");
 }
 
-static int unreadable(const reader *self) {
+/* All the library's status types have the same value for a lack of memory. */
+static int failed_with(const reader *self, int status) {
+    if (status == BT_GRAPH_RUN_STATUS_MEMORY_ERROR)
+        return no_memory(self);
     return library_failed(self, -EBADMSG,
                           "the trace is truncated, damaged or still being written, or it is CTF 2, "
                           "which needs Babeltrace 2.1");
@@ -89,8 +92,7 @@ static int add_to_group(const reader *self, const char *group, const char *path)
     return 0;
 }
 
-static const bt_value *ask_about(const reader *self, const char *path) {
-    const bt_value *answer = NULL;
+static int ask_about(const reader *self, const char *path, const bt_value **answer) {
     bt_value *question = bt_value_map_create();
     bt_query_executor *query = NULL;
     if (question && bt_value_map_insert_string_entry(question, "type", "directory") == 0 &&
@@ -98,11 +100,11 @@ static const bt_value *ask_about(const reader *self, const char *path) {
         query = bt_query_executor_create(
             bt_component_class_source_as_component_class_const(self->source),
             "babeltrace.support-info", question);
-    if (query && bt_query_executor_query(query, &answer) != BT_QUERY_EXECUTOR_QUERY_STATUS_OK)
-        answer = NULL;
+    int status = query ? bt_query_executor_query(query, answer)
+                       : BT_QUERY_EXECUTOR_QUERY_STATUS_MEMORY_ERROR;
     bt_query_executor_put_ref(query);
     bt_value_put_ref(question);
-    return answer;
+    return status;
 }
 
 /* libbabeltrace2 2.0 loops for ever on metadata that ends inside a packet. */
@@ -140,12 +142,13 @@ static int add_trace(reader *self, const char *path, uint64_t bytes) {
                          (unsigned)(LTTNG_MAX_BYTES >> 30));
     if (!metadata_is_whole(path))
         return read_fail(self->error, -EBADMSG, "%s/metadata is truncated or damaged", path);
-    const bt_value *answer = ask_about(self, path);
-    if (!answer)
-        return unreadable(self);
+    const bt_value *answer = NULL;
+    int status = ask_about(self, path, &answer);
+    if (status)
+        return failed_with(self, status);
     const bt_value *group =
         bt_value_is_map(answer) ? bt_value_map_borrow_entry_value_const(answer, "group") : NULL;
-    int status = add_to_group(
+    status = add_to_group(
         self, group && bt_value_is_string(group) ? bt_value_string_get(group) : path, path);
     bt_value_put_ref(answer);
     return status;
@@ -202,47 +205,66 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
         return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_OK;
     case BT_MESSAGE_ITERATOR_NEXT_STATUS_END:
         return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_END;
+    case BT_MESSAGE_ITERATOR_NEXT_STATUS_AGAIN:
+        return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_AGAIN;
+    case BT_MESSAGE_ITERATOR_NEXT_STATUS_MEMORY_ERROR:
+        return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_MEMORY_ERROR;
     default:
         return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_ERROR;
     }
 }
 
-/* The muxer opens a new input each time one is connected. */
-static bool run_graph(const reader *self, unsigned share, unsigned shares, trace_decoder *decoder) {
+/* Returns the library's status. The muxer opens a new input each time one is connected. */
+static int run_graph(const reader *self, unsigned share, unsigned shares, trace_decoder *decoder) {
     const bt_component_source *source;
     const bt_component_filter *muxer;
     const bt_component_sink *sink;
     bt_value *params = bt_value_map_create();
     bt_graph *graph = params ? bt_graph_create(0) : NULL;
-    if (!graph || bt_value_map_insert_entry(params, "inputs", self->paths) != 0 ||
-        bt_graph_add_source_component(graph, self->source, "trace", params, BT_LOGGING_LEVEL_NONE,
-                                      &source) != 0 ||
-        bt_graph_add_filter_component(graph, self->muxer, "muxer", NULL, BT_LOGGING_LEVEL_NONE,
-                                      &muxer) != 0 ||
-        bt_graph_add_simple_sink_component(graph, "rouse", NULL, consume, NULL, decoder, &sink) !=
-            0)
-        return false;
+    if (!graph || bt_value_map_insert_entry(params, "inputs", self->paths) != 0)
+        return BT_GRAPH_RUN_STATUS_MEMORY_ERROR;
+    int status = bt_graph_add_source_component(graph, self->source, "trace", params,
+                                               BT_LOGGING_LEVEL_NONE, &source);
+    if (!status)
+        status = bt_graph_add_filter_component(graph, self->muxer, "muxer", NULL,
+                                               BT_LOGGING_LEVEL_NONE, &muxer);
+    if (!status)
+        status =
+            bt_graph_add_simple_sink_component(graph, "rouse", NULL, consume, NULL, decoder, &sink);
+    if (status)
+        return status;
     uint64_t streams = bt_component_source_get_output_port_count(source);
     if (share >= streams)
-        return true;
-    for (uint64_t i = share; i < streams; i += shares)
-        if (bt_graph_connect_ports(
-                graph, bt_component_source_borrow_output_port_by_index_const(source, i),
-                bt_component_filter_borrow_input_port_by_index_const(muxer, i / shares), NULL) != 0)
-            return false;
-    return bt_graph_connect_ports(
-               graph, bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
-               bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL) == 0 &&
-           bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK;
+        return 0;
+    for (uint64_t i = share; !status && i < streams; i += shares)
+        status = bt_graph_connect_ports(
+            graph, bt_component_source_borrow_output_port_by_index_const(source, i),
+            bt_component_filter_borrow_input_port_by_index_const(muxer, i / shares), NULL);
+    if (!status)
+        status = bt_graph_connect_ports(
+            graph, bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
+            bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL);
+    if (status)
+        return status;
+    do
+        status = bt_graph_run(graph);
+    while (status == BT_GRAPH_RUN_STATUS_AGAIN);
+    return status;
 }
 
 /* In a child that exits next, so nothing is freed. */
 static void decode_share(const void *arg, unsigned share, unsigned shares, FILE *to) {
     const reader *self = arg;
     trace_decoder *decoder = decoder_create(to);
-    if (decoder && !run_graph(self, share, shares, decoder))
-        unreadable(self);
-    else if (!decoder || !decoder_finish(decoder))
+    int status =
+        decoder ? run_graph(self, share, shares, decoder) : BT_GRAPH_RUN_STATUS_MEMORY_ERROR;
+    if (status)
+        failed_with(self, status);
+    else if (decoder_met_foreign_clock(decoder))
+        read_fail(self->error, -ENOTSUP,
+                  "the trace's clock does not count nanoseconds; record without "
+                  "LTTNG_UST_CLOCK_PLUGIN");
+    else if (!decoder_finish(decoder))
         no_memory(self);
     else
         return;

@@ -9,6 +9,7 @@
 #define PREFIX "rouse:"
 #define NAME_PREFIX "rouse:name_"
 #define PLAN_BITS 12
+#define CLOCK_HZ 1000000000
 
 typedef enum {
     SLOT_a,
@@ -60,6 +61,7 @@ struct trace_decoder {
     FILE *to;
     trace_extent extent;
     bool out_of_memory;
+    bool foreign_clock;
     CAP_TABLE(stream_span) streams;
     size_t plan_count;
     plan plans[1 << PLAN_BITS];
@@ -126,7 +128,8 @@ static const plan *plan_for(trace_decoder *self, const bt_event_class *class) {
     return &self->plans[at];
 }
 
-/* LTTng's clock counts the nanoseconds of CLOCK_MONOTONIC, as a capture does. */
+/* The value is in cycles. Those of LTTng's own clock are nanoseconds of CLOCK_MONOTONIC, like a
+ * capture's times and the times inside events. */
 static int64_t time_of(const bt_clock_snapshot *snapshot) {
     uint64_t value = bt_clock_snapshot_get_value(snapshot);
     return value < CAP_MAX_TIME ? (int64_t)value : CAP_MAX_TIME;
@@ -181,13 +184,17 @@ static void begin_stream(trace_decoder *self, const bt_stream *stream) {
         self->extent.recorded[kind] = true;
         ours |= kind != EVENT_NONE;
     }
+    if (ours && clock && bt_clock_class_get_frequency(clock) != CLOCK_HZ)
+        self->foreign_clock = true;
     if (!ours || !clock || !bt_stream_class_packets_have_beginning_default_clock_snapshot(class) ||
         !bt_stream_class_packets_have_end_default_clock_snapshot(class))
         return;
     note_origin(&self->extent, stream, clock);
     stream_span *span = TABLE_ADD(self->streams, 1, &self->out_of_memory);
-    if (span)
-        span->stream = stream;
+    if (!span)
+        return;
+    bt_stream_get_ref(stream); /* for good: the message lends it only while the message lasts */
+    span->stream = stream;
 }
 
 static stream_span *span_of(const trace_decoder *self, const bt_stream *stream) {
@@ -261,6 +268,10 @@ trace_decoder *decoder_create(FILE *to) {
     if (self)
         self->to = to;
     return self;
+}
+
+bool decoder_met_foreign_clock(const trace_decoder *self) {
+    return self->foreign_clock;
 }
 
 bool decoder_finish(trace_decoder *self) {

@@ -12,6 +12,8 @@ typedef struct trace_decoder trace_decoder;
 
 trace_decoder *decoder_create(FILE *to); /* NULL if there is no memory */
 void decoder_take(trace_decoder *self, const bt_message *message);
+/* A clock plugin replaced the clock with one that does not count nanoseconds. */
+bool decoder_met_foreign_clock(const trace_decoder *self);
 /* Sends WIRE_END, or returns false if memory ran out on the way. */
 bool decoder_finish(trace_decoder *self);
 

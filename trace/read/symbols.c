@@ -64,6 +64,7 @@ static void forget(symbols *cache) {
 }
 
 symbols *symbols_create(const char *debug_dirs) {
+    elf_version(EV_CURRENT);
     symbols *cache = calloc(1, sizeof *cache);
     if (cache && (cache->debug_dirs = strdup(debug_dirs ? debug_dirs : "")))
         return cache;
