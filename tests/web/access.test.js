@@ -72,6 +72,24 @@ describe('over TCP', () => {
     }
   });
 
+  test('HEAD claims no length for a reply that has none in advance', async () => {
+    const agent = new http.Agent({ keepAlive: true });
+    for (const path of ['/api/v1/stream', '/api/v1/export']) {
+      const { headers } = await server.ask(path, { method: 'HEAD', agent });
+      assert.equal(headers['content-length'], undefined);
+      assert.equal((await server.ask('/metrics', { agent })).status, 200);
+    }
+    agent.destroy();
+  });
+
+  test('a parameter given twice is refused', async () => {
+    for (const query of ['limit=1&limit=2', 'limit=1&LIMIT=2', 'limit&q=a&limit=2']) {
+      const reply = await server.ask(`/api/v1/tasks?${query}`);
+      assert.equal(reply.status, 400, query);
+      assert.match(JSON.parse(reply.text).error, /"limit" is given more than once/);
+    }
+  });
+
   test('connections are kept alive', async () => {
     const agent = new http.Agent({ keepAlive: true });
     await server.ask('/metrics', { agent });

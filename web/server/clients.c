@@ -70,8 +70,10 @@ void client_suspend(client *self, int awaits) {
 }
 
 void client_resume(client *self) {
-    if (self->suspended)
+    if (self->suspended) {
         MHD_resume_connection(self->connection);
+        self->resumed = true;
+    }
     self->suspended = false;
     self->awaits = -1;
 }

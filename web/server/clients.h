@@ -28,6 +28,7 @@ typedef struct client {
     uint64_t turn;                     /* when it connected or last asked for something */
     client_role role;
     bool suspended;
+    bool resumed;        /* since MHD_run last began; it must run again before any wait */
     int awaits;          /* a descriptor whose being readable resumes it, or -1 */
     struct stream *feed; /* of ROLE_STREAM */
 } client;

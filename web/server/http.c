@@ -92,12 +92,17 @@ static enum MHD_Result handle(void *closure, struct MHD_Connection *connection, 
 }
 
 int http_start(http *self) {
+    errno = 0; /* a failure need not set it */
     self->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, handle,
         self, MHD_OPTION_CONNECTION_LIMIT, (unsigned)CLIENT_SLOTS, MHD_OPTION_CONNECTION_TIMEOUT,
         (unsigned)IDLE_SECONDS, MHD_OPTION_NOTIFY_CONNECTION, clients_notify, &self->clients,
         MHD_OPTION_END);
-    return self->daemon ? 0 : web_fail(errno ? -errno : -EIO, "cannot start libmicrohttpd: %m");
+    if (self->daemon)
+        return 0;
+    if (!errno)
+        errno = EIO;
+    return web_fail(-errno, "cannot start libmicrohttpd: %m");
 }
 
 static void accept_some(http *self) {
@@ -142,6 +147,8 @@ bool http_turn(http *self, int stop, int64_t deadline) {
     client *waiters[FIRST_CLIENT + CLIENT_SLOTS];
     nfds_t count = FIRST_CLIENT;
     EACH_CLIENT(each, &self->clients) {
+        if (each->resumed)
+            deadline = now;
         if (each->awaits >= 0) {
             waiters[count] = each;
             waits[count++] = (struct pollfd){each->awaits, POLLIN, 0};
@@ -153,6 +160,9 @@ bool http_turn(http *self, int stop, int64_t deadline) {
             client_resume(waiters[i]);
     if (waits[LISTENER].revents)
         accept_some(self);
+    EACH_CLIENT(each, &self->clients) {
+        each->resumed = false;
+    }
     MHD_run(self->daemon);
     /* A program that closes every descriptor gives POLLNVAL, which also ends the server. */
     return !waits[STOP].revents;

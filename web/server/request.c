@@ -26,16 +26,30 @@ void reply_with(request *self, unsigned status, const char *type, struct MHD_Res
     reply_header(self, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 }
 
-bool reply_if_head(request *self, const char *type) {
-    if (self->is_head)
-        reply_with(self, MHD_HTTP_OK, type,
-                   MHD_create_response_from_buffer(0, "", MHD_RESPMEM_PERSISTENT));
-    return self->is_head;
+static ssize_t read_nothing(void *closure, uint64_t position, char *buffer, size_t size) {
+    (void)closure, (void)position, (void)buffer, (void)size;
+    return MHD_CONTENT_READER_END_OF_STREAM;
 }
 
+/* An empty buffer would be announced as "Content-Length: 0", which a GET would belie. Chunks are
+ * off because libmicrohttpd 0.9.75 sends the closing one even in reply to HEAD. */
+bool reply_if_head(request *self, const char *type) {
+    if (!self->is_head)
+        return false;
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 1, read_nothing, NULL, NULL);
+    if (response)
+        MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
+    reply_with(self, MHD_HTTP_OK, type, response);
+    return true;
+}
+
+/* A reply that lacks a header, such as its security policy, is not sent: the connection closes. */
 void reply_header(request *self, const char *name, const char *value) {
-    if (self->response)
-        MHD_add_response_header(self->response, name, value);
+    if (self->response && MHD_add_response_header(self->response, name, value) == MHD_NO) {
+        MHD_destroy_response(self->response);
+        self->response = NULL;
+    }
 }
 
 static void send_json(request *self, unsigned status, cJSON *json) {
@@ -67,27 +81,35 @@ void reply_error(request *self, unsigned status, const char *format, ...) {
 typedef struct param_check {
     request *request;
     const char *known;
+    uint64_t seen; /* a bit for each place in `known` */
 } param_check;
 
 static enum MHD_Result check_one(void *closure, enum MHD_ValueKind kind, const char *name,
                                  size_t name_size, const char *value, size_t value_size) {
     (void)kind;
-    const param_check *check = closure;
+    param_check *check = closure;
     bool known = name_size == 0 || strcmp(name, "token") == 0;
-    text_span each;
-    for (const char *list = check->known; !known && span_next_item(&list, &each);)
+    text_span each = {0};
+    uint64_t bit = 0;
+    for (const char *list = check->known; !known && span_next_item(&list, &each);) {
         known = span_is(each, (text_span){name, name_size});
+        bit = bit ? bit << 1 : 1;
+    }
     if (!known)
         reply_error(check->request, MHD_HTTP_BAD_REQUEST,
                     "unknown parameter \"%.64s\"; this endpoint takes: %s", name,
                     check->known[0] ? check->known : "none");
+    else if (check->seen & bit) /* a lookup may return any one of them */
+        reply_error(check->request, MHD_HTTP_BAD_REQUEST,
+                    "parameter \"%.*s\" is given more than once", (int)each.length, each.start);
     else if (value && strlen(value) != value_size)
         reply_error(check->request, MHD_HTTP_BAD_REQUEST, "parameter \"%s\" holds a NUL", name);
+    check->seen |= bit;
     return check->request->status ? MHD_NO : MHD_YES;
 }
 
 void params_check(request *self, const char *known) {
-    param_check check = {self, known};
+    param_check check = {.request = self, .known = known};
     MHD_get_connection_values_n(self->client->connection, MHD_GET_ARGUMENT_KIND, check_one, &check);
 }
 
