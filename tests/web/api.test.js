@@ -1,6 +1,7 @@
 // Every endpoint, against a real service and a made-up trace.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { api, checkSchema, checked, parametersOf } from './openapi.js';
@@ -267,6 +268,17 @@ test('a frozen moment ends where its events do', async (t) => {
     const first = Math.min(...states.map(({ ts }) => ts));
     const last = Math.max(...states.map(({ ts, dur }) => ts + dur));
     assert.ok(Math.round((last - first) * 1e3) <= end - start);
+  });
+  await t.test('in its capture, opened again', async () => {
+    const file = `${scratchFolder()}/frozen.rouse`;
+    const { bytes } = await server.ask(`/api/v1/export?format=rouse&snapshot=${snapshot}`);
+    writeFileSync(file, bytes);
+    const opened = await serve('bin/rouse', ['open', file]);
+    const states = async (from, query) => (await from.json(`export${query}`)).traceEvents
+      .filter((event) => event.cat === 'state');
+    assert.deepEqual(await states(opened, ''), await states(server, `?snapshot=${snapshot}`));
+    assert.ok((await opened.json('findings')).findings.some(isTheSlowOne));
+    await opened.kill();
   });
   await t.test('in its broadcasts', async () => {
     const { broadcasts } = await server.json(`broadcasts?snapshot=${snapshot}`);

@@ -61,7 +61,7 @@ static FILE *open_stream(download *self) {
 
 static void *write_all(void *arg) {
     download *self = arg;
-    self->whole = self->writer(self->of, self->stream) == 0 && drain(self);
+    self->whole = self->writer(self->of->cap, self->stream) == 0 && drain(self);
     shutdown(self->writing, SHUT_WR);
     close(self->writing);
     (void)fclose(self->stream);

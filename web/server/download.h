@@ -7,10 +7,10 @@
 
 #include <stdio.h>
 
-/* It runs on the download's thread, so it may read only the snapshot's `cap` and `end`. It must
- * give up once the stream fails. It must not use fputc, or a one-character constant that compiles
- * to it: that byte rests in the stream, where the program's fflush(NULL) would find it. */
-typedef int (*download_writer)(const snapshot *of, FILE *out);
+/* It runs on the download's thread, and must give up once the stream fails. It must not use fputc,
+ * or a one-character constant that compiles to it: that byte rests in the stream, where the
+ * program's fflush(NULL) would find it. */
+typedef int (*download_writer)(const capture *cap, FILE *out);
 
 void download_reply(request *asked, snapshot *of, download_writer writer, const char *type);
 

@@ -245,11 +245,7 @@ static int64_t earliest(const lanes *all) {
 }
 
 int export_write(const capture *cap, FILE *out) {
-    return export_write_until(cap, cap->process.now, out);
-}
-
-int export_write_until(const capture *cap, int64_t end, FILE *out) {
-    lanes *all = lanes_build(cap, end);
+    lanes *all = lanes_build(cap, lanes_end(cap));
     exporter *self = all ? calloc(1, sizeof *self) : NULL;
     if (!self) {
         lanes_free(all);

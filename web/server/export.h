@@ -8,7 +8,5 @@
 
 /* Give it a capture with PARTS_ALL and its symbols. Returns 0 or a negative errno. */
 int export_write(const capture *cap, FILE *out);
-/* For a capture whose events were read only up to `end`. */
-int export_write_until(const capture *cap, int64_t end, FILE *out);
 
 #endif

@@ -106,6 +106,9 @@ typedef struct lanes {
 /* `end` is the time up to which events were read. The capture must outlive the result, which is
  * NULL if memory ran out. */
 lanes *lanes_build(const capture *cap, int64_t end);
+/* Up to when the recorder's events were read. That is `now`, unless the capture was frozen after
+ * the fact, which a gap in every thread from then until `now` shows. */
+int64_t lanes_end(const capture *cap);
 void lanes_free(lanes *all);
 void lanes_link(lanes *all); /* the last step of building: arrows */
 

@@ -54,7 +54,7 @@ static snapshot *snapshot_create(capture *cap) {
         capture_free(cap);
         return NULL;
     }
-    *made = (snapshot){.references = 1, .cap = cap, .end = cap->process.now};
+    *made = (snapshot){.references = 1, .cap = cap, .end = lanes_end(cap)};
     made->taken_at = made->used_at = clock_ns(CLOCK_MONOTONIC);
     return made;
 }
@@ -98,13 +98,27 @@ static void replace(snapshot **place, snapshot *with) {
     *place = with;
 }
 
+/* The capture itself says that its later events were left out, so a saved copy says so too. */
+static bool mark_unread(capture *cap, int64_t from) {
+    if (!from || from >= cap->process.now)
+        return true;
+    cap_gap *gap = CAPTURE_ADD(cap, gaps, 1);
+    if (gap)
+        *gap = (cap_gap){.from = from, .to = cap->process.now, .thread = CAP_ALL_THREADS};
+    return gap != NULL;
+}
+
 static snapshot *take(observer *self, source_request request) {
     capture *cap;
     request.slow_ns = self->threshold_ns;
     if (source_capture(self->input.live, &request, &cap, &self->error) != 0)
         return NULL;
     symbols_resolve(self->input.names, cap);
-    snapshot *taken = snapshot_create(cap);
+    snapshot *taken = NULL;
+    if (mark_unread(cap, request.events_to))
+        taken = snapshot_create(cap);
+    else
+        capture_free(cap);
     if (!taken)
         read_fail(&self->error, -ENOMEM, "out of memory");
     return taken;
@@ -168,8 +182,6 @@ static void freeze_new(observer *self, const diagnosis *found) {
         if (!detail)
             return;
         detail->id = ++self->ids;
-        if (until && until < detail->end)
-            detail->end = until;
         frozen *record = &self->frozen[self->freezes++ % FROZEN_RECORDS];
         snapshot_release(record->detail);
         *record = (frozen){each->key, each->from, each->open, detail};

@@ -308,7 +308,8 @@ static void collect_gaps(replay *self) {
     CAP_EACH(gap, cap->gaps) {
         if (gap->thread != CAP_ALL_THREADS && &cap->threads.items[gap->thread] != of->thread)
             continue;
-        lane_gap *added = gap->to > gap->from ? APPEND(self, of->gaps) : NULL;
+        lane_gap *added =
+            gap->to > gap->from && gap->from < self->all->end ? APPEND(self, of->gaps) : NULL;
         if (added)
             *added = (lane_gap){.from = gap->from, .to = gap->to};
     }
@@ -370,6 +371,14 @@ static bool records_jobs(const capture *cap) {
         if (event->kind == EVENT_job_begin)
             return true;
     return false;
+}
+
+int64_t lanes_end(const capture *cap) {
+    CAP_EACH(gap, cap->gaps)
+        if (cap->process.origin != ORIGIN_LTTNG && gap->thread == CAP_ALL_THREADS &&
+            gap->from < gap->to && gap->to == cap->process.now)
+            return gap->from;
+    return cap->process.now;
 }
 
 lanes *lanes_build(const capture *cap, int64_t end) {

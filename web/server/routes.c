@@ -224,20 +224,12 @@ static void get_timeline(request *self) {
     reply_from(self, seen, timeline_json(all, &query));
 }
 
-static int write_capture(const snapshot *of, FILE *out) {
-    return saved_write(of->cap, out);
-}
-
-static int write_perfetto(const snapshot *of, FILE *out) {
-    return export_write_until(of->cap, of->end, out);
-}
-
 static void get_export(request *self) {
     bool native = param_choice(self, "format", "perfetto,rouse", 0) == 1;
     snapshot *seen = look_as_asked(self, LOOK_ALL);
     if (!seen)
         return;
-    download_reply(self, seen, native ? write_capture : write_perfetto,
+    download_reply(self, seen, native ? saved_write : export_write,
                    native ? "application/octet-stream" : "application/json");
     char value[64];
     (void)snprintf(value, sizeof value, "attachment; filename=\"rouse-%u.%s\"",
