@@ -1,7 +1,7 @@
 # librouse-web and the rouse command.
 
 pkg_check_modules(rouse_reader_needs REQUIRED IMPORTED_TARGET libcjson libdw libelf)
-pkg_check_modules(rouse_server_needs REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(rouse_server_needs REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 
 rouse_glob(reader_sources trace/read/*.c trace/diagnose/*.c)
 set(lttng_reader_sources ${reader_sources})
