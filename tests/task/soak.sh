@@ -16,9 +16,15 @@ fewest_rounds=3
 # The dashboard loads symbols at its first finding, which a short run may have after its baseline.
 allowed_growth_kib=$((duration >= 300 ? 8192 : 131072))
 allowed_descriptors=16
+frozen_budget_kib=32768
 
 cli() { timeout 60 redis-cli -h 127.0.0.1 -p "$port" "$@"; }
 memory_kib() { awk '/^RssAnon:/ { print $2 }' "/proc/$server/status"; }
+# Each new finding freezes some detail, until a fixed budget is full. All else must stay flat.
+frozen_kib() {
+    curl -fsS --noproxy '*' -m 60 "${dashboard/\?/metrics?}" |
+        awk '$1 == "rouse_frozen_bytes" { print int($2 / 1024) }'
+}
 descriptors() { find "/proc/$server/fd" -mindepth 1 | wc -l; }
 descriptors_are_at_most() { (($(descriptors) <= $1)); }
 has_reloaded() { (($(grep -c '^reloaded' server.out) == $1)); }
@@ -96,18 +102,21 @@ test_the_cache_server_stays_right_and_flat() {
     dashboard=$(sed -n 's/^dashboard at //p' server.out)
 
     # The baseline is taken once the first tenth has filled the caches.
-    local round=0 began=$SECONDS base_memory='' base_descriptors memory
+    local round=0 began=$SECONDS base_memory='' base_descriptors memory frozen
     while ((round < fewest_rounds || SECONDS - began < duration)); do
         run_round $((round += 1))
         if [[ -z $base_memory ]] && ((SECONDS - began >= duration / 10)); then
-            base_memory=$(memory_kib)
+            base_memory=$(($(memory_kib) - $(frozen_kib)))
             base_descriptors=$(descriptors)
         fi
     done
     await descriptors_are_at_most $((base_descriptors + allowed_descriptors))
-    memory=$(memory_kib)
+    frozen=$(frozen_kib)
+    memory=$(($(memory_kib) - frozen))
+    ((frozen <= frozen_budget_kib)) || fail "frozen detail is over its budget"
     echo "  $round rounds and $((round * requests * 3)) requests in $((SECONDS - began)) s;" \
-        "memory $base_memory to $memory KiB; descriptors $base_descriptors to $(descriptors)"
+        "memory $base_memory to $memory KiB, and $frozen KiB frozen;" \
+        "descriptors $base_descriptors to $(descriptors)"
     # Sanitizers hold on to freed memory.
     [[ -n ${ROUSE_SANITIZE:-} ]] || ((memory <= base_memory + allowed_growth_kib)) ||
         fail "memory grew"

@@ -157,3 +157,8 @@ bool metrics_write(const capture *cap, const diagnosis *found, FILE *out) {
     free(totals);
     return !failed;
 }
+
+void metrics_write_frozen(size_t bytes, FILE *out) {
+    family(out, "frozen_bytes", "gauge", "Detail that the server keeps for findings.");
+    (void)fprintf(out, "rouse_frozen_bytes %zu\n", bytes);
+}

@@ -9,4 +9,7 @@
 /* Returns false if memory ran out. */
 bool metrics_write(const capture *cap, const diagnosis *found, FILE *out);
 
+/* The server's own. */
+void metrics_write_frozen(size_t bytes, FILE *out);
+
 #endif

@@ -134,26 +134,35 @@ static snapshot *with_findings(observer *self, snapshot *taken) {
 }
 
 /* Its lanes, once built, take about as much again as its events. */
-static size_t bytes_of(const snapshot *held) {
+static size_t bytes_of(const snapshot *held, bool with_unbuilt_lanes) {
     if (!held)
         return 0;
-    size_t bytes = held->cap->events.count * sizeof(trace_event);
+    size_t bytes =
+        held->lanes || with_unbuilt_lanes ? held->cap->events.count * sizeof(trace_event) : 0;
 #define ADD_TABLE(type, table) bytes += held->cap->table.count * sizeof(type);
     CAPTURE_TABLES(ADD_TABLE)
 #undef ADD_TABLE
     return bytes;
 }
 
+static size_t frozen_bytes(const observer *self, bool with_unbuilt_lanes) {
+    size_t bytes = 0;
+    for (const frozen *each = self->frozen; each < self->frozen + FROZEN_RECORDS; each++)
+        bytes += bytes_of(each->detail, with_unbuilt_lanes);
+    return bytes;
+}
+
+size_t observer_frozen_bytes(const observer *self) {
+    return frozen_bytes(self, false);
+}
+
 static void fit_budget(observer *self) {
-    for (;;) {
-        size_t bytes = 0;
+    while (frozen_bytes(self, true) > FROZEN_BYTES) {
         frozen *stalest = NULL;
-        for (frozen *each = self->frozen; each < self->frozen + FROZEN_RECORDS; each++) {
-            bytes += bytes_of(each->detail);
+        for (frozen *each = self->frozen; each < self->frozen + FROZEN_RECORDS; each++)
             if (each->detail && (!stalest || each->detail->used_at < stalest->detail->used_at))
                 stalest = each;
-        }
-        if (!stalest || bytes <= FROZEN_BYTES)
+        if (!stalest)
             return;
         replace(&stalest->detail, NULL);
     }

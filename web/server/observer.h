@@ -49,6 +49,9 @@ typedef enum {
 snapshot *observer_look(observer *self, look kind);
 const char *observer_error(const observer *self);
 
+/* The memory that the detail frozen for findings takes now. */
+size_t observer_frozen_bytes(const observer *self);
+
 /* Each of these is NULL if there is none. */
 snapshot *observer_last_sample(observer *self);
 snapshot *observer_kept(observer *self, uint64_t id);

@@ -108,6 +108,8 @@ static void get_metrics(request *self) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = seen ? open_memstream(&text, &size) : NULL;
+    if (out)
+        metrics_write_frozen(observer_frozen_bytes(self->observer), out);
     bool whole = out && metrics_write(seen->cap, &seen->found, out) && !ferror(out);
     whole &= out && fclose(out) == 0;
     struct MHD_Response *response =
